@@ -1,0 +1,5 @@
+//! hydrant renders Kubernetes config to plain manifests and publishes them on a release branch.
+//!
+//! The command line is the product; this library exists for the binary and its fuzz targets.
+
+mod error;
