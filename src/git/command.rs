@@ -1,0 +1,33 @@
+//! Starts `git` with none of the repository variables that a hook hands down.
+
+use std::path::Path;
+
+use crate::error::{Error, Kind, Result};
+use crate::system::Process;
+
+/// `git rev-parse --local-env-vars`, less the user's `GIT_CONFIG_*` settings.
+const REPOSITORY_VARIABLES: [&str; 15] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_COMMON_DIR", "GIT_CONFIG", "GIT_DIR", "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_INTERNAL_SUPER_PREFIX", "GIT_NAMESPACE", "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX", "GIT_QUARANTINE_PATH", "GIT_REPLACE_REF_BASE", "GIT_SHALLOW_FILE", "GIT_WORK_TREE",
+];
+
+pub fn git(cwd: &Path) -> Process {
+    REPOSITORY_VARIABLES
+        .into_iter()
+        .fold(Process::new("git", Kind::Remote), Process::env_remove)
+        .current_dir(cwd)
+        // Without this, `git status` rewrites the user's index.
+        .env("GIT_OPTIONAL_LOCKS", "0")
+        .env("GIT_NO_REPLACE_OBJECTS", "1")
+}
+
+/// Runs it, and gives its output less the last newline.
+pub fn text(process: Process) -> Result<String> {
+    let stdout = process.run()?.stdout;
+    Ok(String::from_utf8_lossy(&stdout).trim_end_matches('\n').to_owned())
+}
+
+pub fn oid(text: &str) -> Result<super::Oid> {
+    text.trim().parse().map_err(|cause| Error::remote(format!("unexpected output from git: {cause}")))
+}

@@ -1,0 +1,25 @@
+//! YAML in, canonical YAML out; a resource's identity, scope and file name. No I/O.
+//!
+//! Text is read as kubectl reads it, and written so that kubectl, Argo CD and Flux all get the
+//! same object back.
+
+mod collect;
+mod compose;
+mod events;
+mod id;
+pub mod image;
+mod kinds;
+mod read;
+mod resource;
+mod scalar;
+mod scope;
+mod value;
+mod write;
+
+pub use collect::{collect_resources, read_resources, resources_in};
+pub use id::ResourceId;
+pub use read::read_documents;
+pub use resource::Resource;
+pub use scope::{Scope, Scopes, fill_namespace};
+pub use value::{Map, Value};
+pub use write::{ARGO_SKIP_MARKER, write_document};

@@ -1,0 +1,179 @@
+//! Bytes to documents, as kubectl does it: decode, try JSON, split at `---`, parse each piece.
+
+use std::borrow::Cow;
+
+use super::Value;
+use super::compose::{ALIAS_BYTES, Composer};
+use super::events::with_events;
+use crate::error::{Error, Result};
+
+pub(super) struct Document {
+    pub value: Value,
+    pub origin: Origin,
+    /// Where text starts that kubectl would ignore: after `...`, or left of the first key.
+    pub ignored_line: Option<usize>,
+}
+
+/// Where a document is in its stream.
+pub(super) struct Origin {
+    line: usize,
+    /// The template that Helm names in a comment above each document.
+    template: Option<String>,
+}
+
+impl Origin {
+    pub fn locate(&self, error: Error) -> Error {
+        name_template(
+            error.context(format_args!("line {}", self.line)),
+            self.template.as_deref(),
+        )
+    }
+}
+
+/// Every document that is not null. Text that kubectl would silently ignore is an error.
+pub fn read_documents(bytes: &[u8]) -> Result<Vec<Value>> {
+    let whole = |document: Document| match document.ignored_line {
+        Some(line) => Err(ignored_text(line)),
+        None => Ok(document.value),
+    };
+    read_stream(bytes)?.into_iter().map(whole).collect()
+}
+
+pub(super) fn ignored_text(line: usize) -> Error {
+    Error::render(format!(
+        "line {line}: Kubernetes would ignore the text from here to the next ---"
+    ))
+    .hint("start each document with ---, and indent no line less than its first key")
+}
+
+pub(super) fn read_stream(bytes: &[u8]) -> Result<Vec<Document>> {
+    let text = decode(bytes);
+    let mut stream = Stream {
+        documents: Vec::new(),
+        line: 1,
+        alias_budget: ALIAS_BYTES,
+    };
+    let yaml = stream.read_json(&text)?;
+    stream.read_yaml(yaml)?;
+    Ok(stream.documents)
+}
+
+struct Stream {
+    documents: Vec<Document>,
+    /// The line on which the unread text starts.
+    line: usize,
+    alias_budget: usize,
+}
+
+impl Stream {
+    /// Reads leading JSON values and returns the rest. Two values settle that it is all JSON.
+    fn read_json<'a>(&mut self, text: &'a str) -> Result<&'a str> {
+        if !text.trim_start().starts_with('{') {
+            return Ok(text);
+        }
+        let mut values = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+        let (mut read, mut count) = (0, 0);
+        while let Some(value) = values.next() {
+            let value = match value {
+                Ok(value) => value,
+                Err(_) if count < 2 => return Ok(&text[read..]),
+                Err(error) => return Err(Error::render(format!("invalid JSON: {error}"))),
+            };
+            let source = &text[read..values.byte_offset()];
+            let line = self.line + lines_in(source) - lines_in(source.trim_start());
+            self.push(
+                value,
+                Origin {
+                    line,
+                    template: None,
+                },
+                None,
+            )?;
+            self.line += lines_in(source);
+            (read, count) = (values.byte_offset(), count + 1);
+        }
+        Ok("")
+    }
+
+    fn read_yaml(&mut self, text: &str) -> Result<()> {
+        let mut text = Cow::Borrowed(text);
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").into();
+        }
+        if !text.is_empty() && !text.ends_with('\n') {
+            text.to_mut().push('\n');
+        }
+        let (mut start, mut end) = (0, 0);
+        for line in text.split_inclusive('\n') {
+            if let Some(rest) = line.strip_prefix("---").map(str::trim) {
+                self.read_piece(&text[start..end])?;
+                if !rest.is_empty() && !rest.starts_with('#') {
+                    let message = format!("line {}: only a comment may follow ---", self.line);
+                    return Err(Error::render(message).hint("start the document on the next line"));
+                }
+                self.line += 1;
+                start = end + line.len();
+            }
+            end += line.len();
+        }
+        self.read_piece(&text[start..])
+    }
+
+    fn read_piece(&mut self, piece: &str) -> Result<()> {
+        let piece = piece.strip_prefix('\u{FEFF}').unwrap_or(piece);
+        let is_preamble = |line: &&str| line.trim().is_empty() || line.starts_with('#');
+        let mut preamble = piece.lines().take_while(is_preamble);
+        let line = self.line + preamble.clone().count();
+        let template = preamble.find_map(|line| line.strip_prefix("# Source: "));
+        let (value, ignored_line) = with_events(piece, self.line, |events| {
+            Composer::new(events, &mut self.alias_budget).document()
+        })
+        .map_err(|error| name_template(error, template))?;
+        self.line += lines_in(piece);
+        let template = template.map(String::from);
+        self.push(value, Origin { line, template }, ignored_line)
+    }
+
+    fn push(
+        &mut self,
+        mut value: Value,
+        origin: Origin,
+        ignored_line: Option<usize>,
+    ) -> Result<()> {
+        if value == Value::Null {
+            return ignored_line.map_or(Ok(()), |line| Err(ignored_text(line)));
+        }
+        value.normalize(0).map_err(|error| origin.locate(error))?;
+        self.documents.push(Document {
+            value,
+            origin,
+            ignored_line,
+        });
+        Ok(())
+    }
+}
+
+fn name_template(error: Error, template: Option<&str>) -> Error {
+    match template {
+        Some(template) => error.detail(format!("in the output of {template}")),
+        None => error,
+    }
+}
+
+fn lines_in(text: &str) -> usize {
+    text.matches('\n').count()
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let units = bytes
+            .chunks(2)
+            .map(|pair| pair.try_into().map_or(0xFFFD, unit));
+        String::from_utf16_lossy(&units.collect::<Vec<_>>()).into()
+    };
+    match bytes {
+        [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xEF, 0xBB, 0xBF, rest @ ..] | rest => String::from_utf8_lossy(rest),
+    }
+}

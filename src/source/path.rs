@@ -1,0 +1,139 @@
+//! A path within the repository.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+
+/// Relative to the root, separated by `/`, with no `.` or `..` in it. The root itself is empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct RepoPath(String);
+
+impl RepoPath {
+    pub fn root() -> Self {
+        Self::default()
+    }
+
+    /// Appends a relative path that a user wrote.
+    pub fn join(&self, relative: &str) -> Result<Self> {
+        let outside = || {
+            Error::usage(format!("the path {relative} leads outside the repository"))
+                .hint("use a relative path to something in the repository")
+        };
+        if relative.starts_with('/') {
+            return Err(outside());
+        }
+        let mut parts: Vec<_> = self.parts().collect();
+        for part in relative.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop().ok_or_else(outside)?),
+                _ if part.eq_ignore_ascii_case(".git") => return Err(outside()),
+                _ => parts.push(part),
+            }
+        }
+        Ok(Self(parts.join("/")))
+    }
+
+    /// Appends a name that is known to be plain, such as `Chart.yaml`.
+    pub fn child(&self, name: &str) -> Self {
+        Self(if self.is_root() { name.to_owned() } else { format!("{}/{name}", self.0) })
+    }
+
+    pub fn is_root(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn parts(&self) -> impl Iterator<Item = &str> {
+        self.0.split_terminator('/')
+    }
+
+    pub fn parent(&self) -> Option<Self> {
+        let parent = self.0.rsplit_once('/').map_or("", |(parent, _)| parent);
+        (!self.is_root()).then(|| Self(parent.to_owned()))
+    }
+
+    /// Itself, then each folder above it, ending with the root.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::parent)
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.0.rsplit('/').next().unwrap_or_default()
+    }
+
+    pub fn stem(&self) -> &str {
+        let stem = Path::new(&self.0).file_stem();
+        stem.and_then(|stem| stem.to_str()).unwrap_or_default()
+    }
+
+    /// Without the dot; empty if there is none.
+    pub fn extension(&self) -> &str {
+        let extension = Path::new(&self.0).extension();
+        extension.and_then(|extension| extension.to_str()).unwrap_or_default()
+    }
+
+    /// Whether it is `folder` or lies in it.
+    pub fn starts_with(&self, folder: &Self) -> bool {
+        let rest = self.0.strip_prefix(&folder.0);
+        folder.is_root() || rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+    }
+
+    /// The way to it from `folder`, with `..` where needed.
+    pub fn relative_to(&self, folder: &Self) -> String {
+        let shared = self.parts().zip(folder.parts()).take_while(|(a, b)| a == b).count();
+        let up = folder.parts().skip(shared).map(|_| "..");
+        let parts: Vec<_> = up.chain(self.parts().skip(shared)).collect();
+        if parts.is_empty() { ".".to_owned() } else { parts.join("/") }
+    }
+
+    /// Its place in a copy of the repository at `root`.
+    pub fn under(&self, root: &Path) -> PathBuf {
+        if self.is_root() { root.to_owned() } else { root.join(&self.0) }
+    }
+}
+
+impl TryFrom<String> for RepoPath {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        Self::root().join(&text)
+    }
+}
+
+impl fmt::Display for RepoPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if self.is_root() { "." } else { &self.0 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn path(text: &str) -> RepoPath {
+        RepoPath::root().join(text).unwrap()
+    }
+
+    #[test]
+    fn joining_normalizes_and_stays_inside() {
+        assert_eq!(path("a/b").join("./../c//d/").unwrap(), path("a/c/d"));
+        for outside in ["../../..", "/etc", "../../.git/config"] {
+            assert!(path("a/b").join(outside).is_err(), "{outside}");
+        }
+    }
+
+    #[test]
+    fn a_shared_prefix_is_not_a_parent() {
+        assert!(path("apps/web/a").starts_with(&path("apps/web")));
+        assert!(!path("apps/web2").starts_with(&path("apps/web")));
+        assert_eq!(path("lib/a").relative_to(&path("apps/web")), "../../lib/a");
+    }
+}

@@ -1,0 +1,70 @@
+//! One temporary folder a run, so that one removal cleans up after it.
+
+use std::fs::{self, DirBuilder};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{env, io};
+
+use tempfile::TempDir;
+
+use crate::error::{Error, Result};
+
+static PATH: OnceLock<PathBuf> = OnceLock::new();
+static CREATED: OnceLock<io::Result<()>> = OnceLock::new();
+
+/// The run's folder, which may not exist yet. It has no symlink in it, as engines report real paths.
+pub(super) fn path() -> &'static Path {
+    PATH.get_or_init(|| {
+        let base = env::temp_dir();
+        let base = base.canonicalize().unwrap_or(base);
+        base.join(format!("hydrant-{:016x}", fastrand::u64(..)))
+    })
+}
+
+pub fn root() -> Result<&'static Path> {
+    super::wait_if_interrupted();
+    match CREATED.get_or_init(|| DirBuilder::new().mode(0o700).create(path())) {
+        Ok(()) => Ok(path()),
+        Err(cause) => Err(failed(cause)),
+    }
+}
+
+/// A new, empty folder that is removed when dropped.
+pub fn dir(prefix: &str) -> Result<TempDir> {
+    TempDir::with_prefix_in(format!("{prefix}-"), root()?).map_err(|cause| failed(&cause))
+}
+
+/// A folder that everything in this run shares.
+pub fn shared_dir(name: &str) -> Result<PathBuf> {
+    let dir = root()?.join(name);
+    if !dir.is_dir() {
+        fs::create_dir_all(&dir).map_err(|cause| failed(&cause))?;
+    }
+    Ok(dir)
+}
+
+pub fn remove_all() {
+    // Other threads may still be writing, and Go's module cache leaves read-only folders.
+    for _ in 0..20 {
+        if !path().exists() || fs::remove_dir_all(path()).is_ok() {
+            return;
+        }
+        make_writable(path());
+    }
+}
+
+fn make_writable(dir: &Path) {
+    let _ = fs::set_permissions(dir, fs::Permissions::from_mode(0o700));
+    for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            make_writable(&entry.path());
+        }
+    }
+}
+
+fn failed(cause: &io::Error) -> Error {
+    let base = env::temp_dir();
+    Error::usage(format!("cannot create a temporary folder in {}: {cause}", base.display()))
+        .hint("set TMPDIR to a folder that you can write to")
+}
