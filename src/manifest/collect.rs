@@ -40,9 +40,16 @@ pub fn resources_in(documents: Vec<Value>) -> Result<Vec<Resource>> {
     refuse_joint_encryption(resources)
 }
 
+/// What to do with a scalar that is part of no object.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Strays {
+    Refuse,
+    Ignore,
+}
+
 /// The resources at any depth of nested maps and lists. Nulls are skipped, since that is how
-/// these languages leave something out; any other leaf is an error.
-pub fn collect_resources(output: Value) -> Result<Vec<Resource>> {
+/// these languages leave something out.
+pub fn collect_resources(output: Value, policy: Strays) -> Result<Vec<Resource>> {
     let (mut resources, mut strays) = (Vec::new(), Vec::new());
     let mut pending = vec![(String::new(), output)];
     while let Some((path, value)) = pending.pop() {
@@ -65,7 +72,7 @@ pub fn collect_resources(output: Value) -> Result<Vec<Resource>> {
             leaf => strays.push(format!("{path} is {}", leaf.type_name())),
         }
     }
-    if strays.is_empty() {
+    if strays.is_empty() || policy == Strays::Ignore {
         return refuse_joint_encryption(resources);
     }
     if strays.len() > STRAYS_SHOWN {
@@ -82,7 +89,9 @@ pub fn collect_resources(output: Value) -> Result<Vec<Resource>> {
 /// True also of an object that lacks half of its type, so that the error can say which half.
 fn is_meant_as_object(map: &Map) -> bool {
     let is_text = |key| matches!(map.get(key), Some(Value::String(_)));
-    is_text("apiVersion") || (is_text("kind") && map.contains_key("metadata"))
+    let has_name = map.get("metadata").is_some_and(|metadata| metadata.get("name").is_some());
+    let has_body = ["spec", "data", "stringData"].iter().any(|key| map.contains_key(*key));
+    is_text("apiVersion") || (is_text("kind") && map.contains_key("metadata")) || (has_name && has_body)
 }
 
 /// To kubectl and Argo CD, a top-level `items` makes a list of any kind.

@@ -184,7 +184,7 @@ fn is_forbidden(c: char) -> bool {
 }
 
 /// libyaml-safer panics on a few malformed inputs, such as `[!!str, b]`.
-fn without_panics<T>(parse: impl FnOnce() -> T) -> Option<T> {
+pub fn without_panics<T>(parse: impl FnOnce() -> T) -> Option<T> {
     thread_local!(static PARSING: Cell<bool> = const { Cell::new(false) });
     static QUIET_HOOK: Once = Once::new();
     QUIET_HOOK.call_once(|| {

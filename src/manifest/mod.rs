@@ -16,7 +16,8 @@ mod scope;
 mod value;
 mod write;
 
-pub use collect::{collect_resources, read_resources, resources_in};
+pub use collect::{Strays, collect_resources, read_resources, resources_in};
+pub use events::without_panics;
 pub use id::ResourceId;
 pub use read::read_documents;
 pub use resource::Resource;

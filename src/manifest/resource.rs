@@ -1,7 +1,7 @@
 //! A Kubernetes object: a value that is known to have a type and a name.
 
 use super::id::GENERATED_SUFFIX;
-use super::{Map, ResourceId, Value, write_document};
+use super::{Map, ResourceId, Scope, Value, kinds, write_document};
 use crate::error::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -42,7 +42,8 @@ impl Resource {
         ResourceId {
             group: self.group().to_owned(),
             kind: self.kind().to_owned(),
-            namespace: self.namespace().map(String::from),
+            // The API server ignores a namespace on a cluster-scoped object.
+            namespace: self.namespace().filter(|_| kinds::scope(self.group(), self.kind()) != Scope::Cluster).map(String::from),
             name: [self.name(), suffix].concat(),
         }
     }

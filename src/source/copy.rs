@@ -17,6 +17,7 @@ impl Source {
             let paths = match input {
                 Input::Path(path) => vec![path.clone()],
                 Input::Glob(pattern) => Glob::new(&RepoPath::root(), pattern)?.files(self)?,
+                Input::Tracked(()) => self.tracked()?,
                 Input::Listing(_) => continue,
             };
             for path in self.links_of(input)?.into_iter().chain(paths) {

@@ -104,6 +104,7 @@ impl Source {
         remembered(&self.scans.inputs, input, || match input {
             Input::Path(path) => self.measure_paths(vec![path.clone()]),
             Input::Glob(pattern) => self.measure_paths(Glob::new(&RepoPath::root(), pattern)?.files(self)?),
+            Input::Tracked(()) => self.measure_paths(self.tracked()?),
             Input::Listing(dir) => {
                 let reached = self.resolve(dir)?.into_iter().filter(|real| real != dir).collect();
                 let names = self.list(dir)?.into_iter().map(|entry| format!("{} {} {}", entry.is_dir, entry.is_symlink, entry.path));

@@ -97,9 +97,22 @@ impl Source {
         Ok(present.map(|path| RepoPath::root().child(path)).collect())
     }
 
-    /// Whether anything at all differs from HEAD.
-    pub fn is_dirty(&self) -> Result<bool> {
-        Ok(!self.index()?.dirty.is_empty())
+    /// With no repository, every file counts as tracked.
+    pub(super) fn tracked(&self) -> Result<Vec<RepoPath>> {
+        if self.repo.is_err() {
+            return self.files();
+        }
+        Ok(self.index()?.tracked.keys().map(|path| RepoPath::root().child(path)).collect())
+    }
+
+    /// Every path that differs from HEAD.
+    pub fn dirty(&self) -> Result<Vec<RepoPath>> {
+        Ok(self.index()?.dirty.iter().map(|path| RepoPath::root().child(path)).collect())
+    }
+
+    /// The same folder, with git asked again what has changed.
+    pub fn reopen(&self) -> Result<Self> {
+        Self::work_tree(&self.root)
     }
 
     /// The paths that make `input` differ from what HEAD holds.
@@ -116,6 +129,10 @@ impl Source {
             Input::Glob(pattern) => {
                 let glob = Glob::new(&RepoPath::root(), pattern)?;
                 found.extend(index.dirty.iter().map(as_path).filter(|path| glob.matches(path)));
+            }
+            Input::Tracked(()) => {
+                let is_tracked = |path: &&String| index.tracked.contains_key(*path) || !index.unstaged.contains(*path);
+                found.extend(index.dirty.iter().filter(is_tracked).map(as_path));
             }
             Input::Listing(dir) => {
                 for dir in [dir.clone()].into_iter().chain(reached.drain(..)) {

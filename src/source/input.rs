@@ -14,6 +14,8 @@ pub enum Input {
     Listing(RepoPath),
     /// The names and content of the files that match a pattern, which starts at the root.
     Glob(String),
+    /// Every file that git tracks, for a program that may read any of them.
+    Tracked(()),
     /// A file, a folder with all that is in it, or the fact that nothing is there.
     #[serde(untagged)]
     Path(RepoPath),
@@ -24,6 +26,7 @@ impl fmt::Display for Input {
         match self {
             Self::Listing(dir) => write!(f, "the names in {dir}"),
             Self::Glob(pattern) => f.write_str(pattern),
+            Self::Tracked(()) => f.write_str("every tracked file"),
             Self::Path(path) => path.fmt(f),
         }
     }

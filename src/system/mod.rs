@@ -1,7 +1,9 @@
 //! What hydrant needs of the machine: child processes, temporary folders, threads and HTTP.
 
+pub mod files;
 pub mod http;
 mod interrupt;
+mod once_map;
 pub mod parallel;
 mod process;
 pub mod redact;
@@ -11,6 +13,7 @@ use std::env;
 use std::path::PathBuf;
 
 pub use interrupt::{clean_up_on_signal, wait_if_interrupted};
+pub use once_map::OnceMap;
 pub use process::{Finished, MAX_OUTPUT, Process, Running};
 
 /// Where downloads and the `check` cache live. Nothing in it is needed for a correct run.

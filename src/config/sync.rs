@@ -1,0 +1,80 @@
+//! The `sync` key: what goes into the Argo CD and Flux objects that `hydrant apps` prints.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Release;
+use crate::error::Error;
+use crate::text::regex;
+
+/// The Argo CD or Flux objects that point a cluster at the release.
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Sync {
+    /// Publishes the objects too, as the app `hydrant-apps` of each environment.
+    pub publish: bool,
+    /// What the objects point at.
+    pub source: SyncSource,
+    /// The repository's URL as the cluster reaches it. By default that of `release.remote`.
+    pub url: Option<String>,
+    /// Where the objects go. By default `argocd` or `flux-system`.
+    pub namespace: Option<String>,
+    /// Starts each object's name, for clusters that sync several repositories.
+    pub prefix: Option<String>,
+    /// Whether the cluster syncs without being asked.
+    pub automated: bool,
+    /// Whether a resource that leaves the release is deleted from the cluster.
+    pub prune: bool,
+    /// Whether removing an app deletes its live resources.
+    pub cascade: bool,
+    /// Argo CD: one ApplicationSet rather than an Application for each target.
+    pub application_set: bool,
+    /// Argo CD: the project.
+    pub project: String,
+    /// Argo CD: whether changes made in the cluster are undone.
+    pub self_heal: bool,
+    /// Argo CD: sync options, such as `CreateNamespace=true`.
+    pub options: Vec<String>,
+    /// Flux: how often it looks.
+    pub interval: String,
+    /// Flux: the Secret with the credentials for the repository or the registry.
+    pub secret: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum SyncSource {
+    Git,
+    Oci,
+}
+
+impl Default for Sync {
+    fn default() -> Self {
+        Self {
+            publish: false,
+            source: SyncSource::Git,
+            url: None,
+            namespace: None,
+            prefix: None,
+            automated: true,
+            prune: true,
+            cascade: false,
+            application_set: false,
+            project: "default".into(),
+            self_heal: false,
+            options: Vec::new(),
+            interval: "1m".into(),
+            secret: None,
+        }
+    }
+}
+
+impl Sync {
+    pub(super) fn check(&self, release: &Release) -> Option<Error> {
+        if self.publish && release.consumer.is_none() {
+            return Some(Error::usage("sync.publish needs to know the consumer").hint("set release.for to argo or flux"));
+        }
+        (!regex!(r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$").is_match(&self.interval))
+            .then(|| Error::usage("sync.interval is no duration").hint("write it as 30s, 5m or 1h"))
+    }
+}
