@@ -5,7 +5,7 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::index::{Index, SUBMODULE};
-use super::{Glob, Input, Inputs, RepoPath, Source};
+use super::{Inputs, RepoPath, Source};
 use crate::error::{Kind, OrFail, Result};
 use crate::git::WorkRepo;
 use crate::system::scratch;
@@ -14,13 +14,7 @@ impl Source {
     /// Copies `inputs` to the same paths under `dest`. Symlinks stay links, and bring what they lead to.
     pub fn copy_into(&self, dest: &Path, inputs: &Inputs) -> Result<()> {
         for input in inputs.iter() {
-            let paths = match input {
-                Input::Path(path) => vec![path.clone()],
-                Input::Glob(pattern) => Glob::new(&RepoPath::root(), pattern)?.files(self)?,
-                Input::Tracked(()) => self.tracked()?,
-                Input::Listing(_) => continue,
-            };
-            for path in self.links_of(input)?.into_iter().chain(paths) {
+            for path in self.links_of(input)?.into_iter().chain(self.paths_of(input)?) {
                 if let Some(real) = self.resolve(&path)? {
                     self.copy_path(&real, &path.under(dest), dest, false)?;
                 }

@@ -8,7 +8,7 @@ use std::{fmt, fs};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use sha2::{Digest as _, Sha256};
 
-use super::{Glob, Input, RepoPath, Source, unreadable};
+use super::{Input, RepoPath, Source, unreadable};
 use crate::error::Result;
 use crate::git::Oid;
 
@@ -102,14 +102,12 @@ impl Source {
 
     fn measure(&self, input: &Input) -> Result<Arc<Measure>> {
         remembered(&self.scans.inputs, input, || match input {
-            Input::Path(path) => self.measure_paths(vec![path.clone()]),
-            Input::Glob(pattern) => self.measure_paths(Glob::new(&RepoPath::root(), pattern)?.files(self)?),
-            Input::Tracked(()) => self.measure_paths(self.tracked()?),
             Input::Listing(dir) => {
                 let reached = self.resolve(dir)?.into_iter().filter(|real| real != dir).collect();
                 let names = self.list(dir)?.into_iter().map(|entry| format!("{} {} {}", entry.is_dir, entry.is_symlink, entry.path));
                 Ok(Measure { digest: Digest::of(names), reached })
             }
+            _ => self.measure_paths(self.paths_of(input)?),
         })
     }
 

@@ -130,6 +130,10 @@ impl Source {
                 let glob = Glob::new(&RepoPath::root(), pattern)?;
                 found.extend(index.dirty.iter().map(as_path).filter(|path| glob.matches(path)));
             }
+            Input::Files(dir, extension) => {
+                let is_it = |path: &RepoPath| dir.starts_with(path) || (path.extension() == extension && path.parent().as_ref() == Some(dir));
+                found.extend(index.dirty_around(dir).map(as_path).filter(is_it));
+            }
             Input::Tracked(()) => {
                 let is_tracked = |path: &&String| index.tracked.contains_key(*path) || !index.unstaged.contains(*path);
                 found.extend(index.dirty.iter().filter(is_tracked).map(as_path));

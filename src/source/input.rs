@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::RepoPath;
+use super::{Glob, RepoPath, Source};
+use crate::error::Result;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -14,6 +15,8 @@ pub enum Input {
     Listing(RepoPath),
     /// The names and content of the files that match a pattern, which starts at the root.
     Glob(String),
+    /// The names and content of the files with one extension that lie directly in a folder.
+    Files(RepoPath, String),
     /// Every file that git tracks, for a program that may read any of them.
     Tracked(()),
     /// A file, a folder with all that is in it, or the fact that nothing is there.
@@ -26,6 +29,7 @@ impl fmt::Display for Input {
         match self {
             Self::Listing(dir) => write!(f, "the names in {dir}"),
             Self::Glob(pattern) => f.write_str(pattern),
+            Self::Files(dir, extension) => dir.child(&format!("*.{extension}")).fmt(f),
             Self::Tracked(()) => f.write_str("every tracked file"),
             Self::Path(path) => path.fmt(f),
         }
@@ -39,6 +43,19 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    pub fn of(path: &RepoPath) -> Self {
+        [Input::Path(path.clone())].into_iter().collect()
+    }
+
+    /// A path or a glob that a user wrote relative to `dir`.
+    pub fn add_pattern(&mut self, dir: &RepoPath, pattern: &str) -> Result<()> {
+        self.add(match Glob::is_pattern(pattern) {
+            true => Input::Glob(Glob::new(dir, pattern)?.as_str().to_owned()),
+            false => Input::Path(dir.join(pattern)?),
+        });
+        Ok(())
+    }
+
     pub fn add(&mut self, input: Input) {
         self.known.insert(input);
     }
@@ -69,5 +86,21 @@ impl Inputs {
 impl FromIterator<Input> for Inputs {
     fn from_iter<I: IntoIterator<Item = Input>>(inputs: I) -> Self {
         Self { known: inputs.into_iter().collect(), unknowable: None }
+    }
+}
+
+impl Source {
+    /// The paths whose content `input` covers.
+    pub fn paths_of(&self, input: &Input) -> Result<Vec<RepoPath>> {
+        match input {
+            Input::Path(path) => Ok(vec![path.clone()]),
+            Input::Glob(pattern) => Glob::new(&RepoPath::root(), pattern)?.files(self),
+            Input::Files(dir, extension) => {
+                let files = self.list(dir)?.into_iter().filter(|entry| !entry.is_dir).map(|entry| entry.path);
+                Ok(files.filter(|file| file.extension() == extension).collect())
+            }
+            Input::Tracked(()) => self.tracked(),
+            Input::Listing(_) => Ok(Vec::new()),
+        }
     }
 }

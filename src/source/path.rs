@@ -51,6 +51,11 @@ impl RepoPath {
         &self.0
     }
 
+    /// Spelled so that no program takes it for a flag, a URL or a package's name.
+    pub fn as_argument(&self) -> String {
+        if self.is_root() { ".".to_owned() } else { format!("./{}", self.0) }
+    }
+
     pub fn parts(&self) -> impl Iterator<Item = &str> {
         self.0.split_terminator('/')
     }

@@ -38,10 +38,14 @@ pub fn dir(prefix: &str) -> Result<TempDir> {
 /// A folder that everything in this run shares.
 pub fn shared_dir(name: &str) -> Result<PathBuf> {
     let dir = root()?.join(name);
-    if !dir.is_dir() {
-        fs::create_dir_all(&dir).map_err(|cause| failed(&cause))?;
+    make_dir(&dir).map(|()| dir)
+}
+
+pub fn make_dir(dir: &Path) -> Result<()> {
+    if dir.is_dir() {
+        return Ok(());
     }
-    Ok(dir)
+    fs::create_dir_all(dir).map_err(|cause| Error::usage(format!("cannot create {}: {cause}", dir.display())))
 }
 
 pub fn remove_all() {

@@ -1,0 +1,136 @@
+//! The engines that evaluate config modules, behind one trait, and the programs that they run.
+
+mod cue;
+mod exec;
+mod generated;
+mod helm;
+mod job;
+mod jsonnet;
+mod kcl;
+mod kluctl;
+mod kustomize;
+pub(crate) mod pkl;
+mod timoni;
+pub mod tools;
+mod yaml;
+mod ytt;
+
+pub use generated::Generated;
+pub use helm::hooks::is_unsafe_under_flux;
+pub use job::{Job, Shared, Spec};
+
+use crate::error::{Error, Result};
+use crate::manifest::Resource;
+use crate::source::{Inputs, RepoPath, Source};
+use crate::text::suggest;
+use tools::Tool;
+
+/// In the order of detection: the earlier ones' projects hold the markers of the later ones.
+pub const ENGINES: [&dyn Engine; 11] = [
+    &kluctl::Kluctl,
+    &timoni::Timoni,
+    &kustomize::Kustomize,
+    &helm::Helm,
+    &pkl::Pkl,
+    &kcl::Kcl,
+    &cue::Cue,
+    &jsonnet::Jsonnet,
+    &ytt::Ytt,
+    &yaml::Yaml,
+    &exec::Exec,
+];
+
+pub const SYNC_WAVE: &str = "argocd.argoproj.io/sync-wave";
+
+pub trait Engine: Sync {
+    fn name(&self) -> &'static str;
+
+    /// The program that it runs, if that is one that hydrant can find and install.
+    fn tool(&self) -> Option<&'static Tool>;
+
+    /// All the programs that this job needs.
+    fn tools(&self, _job: &Job) -> Vec<&'static Tool> {
+        self.tool().into_iter().collect()
+    }
+
+    /// The app keys that it takes, beyond those that every app may have.
+    fn takes(&self) -> &'static [&'static str];
+
+    fn detects(&self, module: &Module) -> bool;
+
+    /// All that the job reads, as far as can be told without running it. This includes the files
+    /// that decided the answer, and paths where a new file would change it.
+    fn inputs(&self, job: &Job) -> Result<Inputs>;
+
+    /// A shell command that gives much the same output, run from the repository's root.
+    fn command(&self, job: &Job) -> Result<String>;
+
+    fn render(&self, job: &Job, inputs: &Inputs) -> Result<Output>;
+
+    /// Jobs with the same key are cheaper to render together.
+    fn batch_key(&self, _job: &Job) -> Option<String> {
+        None
+    }
+
+    /// Gives one result a job, in order.
+    fn render_batch(&self, jobs: &[(Job, Inputs)]) -> Vec<Result<Output>> {
+        jobs.iter().map(|(job, inputs)| self.render(job, inputs)).collect()
+    }
+
+    /// Whether the environment's `images` reach the engine, rather than only its output.
+    fn reads_images(&self) -> bool {
+        false
+    }
+}
+
+#[derive(Default)]
+pub struct Output {
+    pub resources: Vec<Resource>,
+    /// Inputs that only running it could reveal.
+    pub reads: Inputs,
+    /// What the module printed for its author: traces and the engine's own warnings.
+    pub log: String,
+    /// Where the cluster will get something other than the author may expect.
+    pub caveats: Vec<String>,
+    /// Whether a second render might differ.
+    pub may_vary: bool,
+}
+
+/// A folder or a file, as detection sees it.
+pub struct Module<'a> {
+    pub source: &'a Source,
+    pub path: &'a RepoPath,
+    /// The files directly in the folder, or the file itself.
+    pub files: Vec<RepoPath>,
+}
+
+impl<'a> Module<'a> {
+    pub fn new(source: &'a Source, path: &'a RepoPath) -> Result<Self> {
+        let children = source.list(path)?.into_iter().filter(|entry| !entry.is_dir).map(|entry| entry.path);
+        let files = children.chain(source.is_file(path).then(|| path.clone())).collect();
+        Ok(Self { source, path, files })
+    }
+
+    pub fn detect(&self) -> Option<&'static dyn Engine> {
+        ENGINES.into_iter().find(|engine| engine.detects(self))
+    }
+
+    fn has(&self, names: &[&str]) -> bool {
+        self.files.iter().any(|file| names.contains(&file.file_name()))
+    }
+
+    fn has_extension(&self, extension: &str) -> bool {
+        self.files.iter().any(|file| file.extension() == extension)
+    }
+
+    /// Whether a file with one of these extensions holds a match.
+    fn mentions(&self, extensions: &[&str], pattern: &regex::Regex) -> bool {
+        let mut files = self.files.iter().filter(|file| extensions.contains(&file.extension()));
+        files.any(|file| self.source.read_text(file).is_ok_and(|text| pattern.is_match(&text)))
+    }
+}
+
+pub fn by_name(name: &str) -> Result<&'static dyn Engine> {
+    let unknown = || Error::usage(format!("unknown engine `{name}`")).hint(suggest(name, ENGINES.map(Engine::name)));
+    ENGINES.into_iter().find(|engine| engine.name() == name).ok_or_else(unknown)
+}
