@@ -77,6 +77,11 @@ pub trait Engine: Sync {
         jobs.iter().map(|(job, inputs)| self.render(job, inputs)).collect()
     }
 
+    /// About how long a small target takes, to order the work when nothing is remembered.
+    fn usual_millis(&self) -> u64 {
+        self.tool().map_or(10, |tool| tool.usual_millis)
+    }
+
     /// Whether the environment's `images` reach the engine, rather than only its output.
     fn reads_images(&self) -> bool {
         false

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::Oid;
+use super::{Commit, Oid, Store};
 use super::command::{git, oid, text};
 use crate::error::{Error, Kind, Result};
 use crate::system::Process;
@@ -14,6 +14,8 @@ pub struct WorkRepo {
     /// Inside a commit hook, the index that is about to be committed.
     index_file: Option<PathBuf>,
     head: Option<Oid>,
+    /// More objects to read from.
+    alternate: Option<PathBuf>,
 }
 
 pub struct IndexEntry {
@@ -47,7 +49,7 @@ impl WorkRepo {
             .map(|file| root.join(file))
             .filter(|file| started_here || file.starts_with(git_dir));
         let head = head.first().map(|head| oid(head)).transpose()?;
-        Ok(Self { root, index_file, head })
+        Ok(Self { root, index_file, head, alternate: None })
     }
 
     pub fn root(&self) -> &Path {
@@ -59,10 +61,8 @@ impl WorkRepo {
     }
 
     pub(super) fn git(&self) -> Process {
-        match &self.index_file {
-            Some(file) => git(&self.root).env("GIT_INDEX_FILE", file),
-            None => git(&self.root),
-        }
+        let index = self.index_file.iter().map(|file| ("GIT_INDEX_FILE", file));
+        git(&self.root).envs(index.chain(self.alternate.iter().map(|dir| ("GIT_ALTERNATE_OBJECT_DIRECTORIES", dir))))
     }
 
     pub fn index(&self) -> Result<Vec<IndexEntry>> {
@@ -98,6 +98,44 @@ impl WorkRepo {
         let flags = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"];
         let listing = text(self.git().arg("ls-files").args(flags))?;
         Ok(listing.split_terminator('\0').map(|path| path.trim_end_matches('/').to_owned()).collect())
+    }
+
+    pub fn commit(&self, revision: &str) -> Result<Commit> {
+        let unknown = || Error::usage(format!("the repository has no commit {revision}")).hint("fetch it first");
+        let found = self.git().args(["cat-file", "--batch"]).input(format!("{revision}^{{commit}}\n")).run()?.stdout;
+        let (header, object) = found.split_at(found.iter().position(|byte| *byte == b'\n').ok_or_else(unknown)?);
+        let oid = String::from_utf8_lossy(header).split(' ').next().and_then(|oid| oid.parse().ok());
+        oid.and_then(|oid| Commit::decode(oid, &object[1..])).ok_or_else(unknown)
+    }
+
+    /// False also where a shallow clone can't tell.
+    pub(super) fn is_ancestor(&self, older: Oid, newer: Oid) -> bool {
+        let asked = self.git().args(["merge-base", "--is-ancestor", &older.to_string(), &newer.to_string()]).output();
+        asked.is_ok_and(|finished| finished.status.success())
+    }
+
+    pub(super) fn recent_commits(&self) -> Vec<Oid> {
+        let listing = text(self.git().args(["rev-list", "--max-count=1000", "HEAD"])).unwrap_or_default();
+        listing.lines().filter_map(|line| line.parse().ok()).collect()
+    }
+
+    pub fn merge_base(&self, other: Oid) -> Option<Oid> {
+        text(self.git().args(["merge-base", "HEAD", &other.to_string()])).ok()?.parse().ok()
+    }
+
+    /// The branch that is checked out, for a remote whose HEAD names none.
+    pub fn branch(&self) -> Option<String> {
+        text(self.git().args(["symbolic-ref", "--short", "--quiet", "HEAD"])).ok()
+    }
+
+    /// The repository as if `commit` were staged, with an index of its own in `dir`.
+    ///
+    /// A commit that only `store` has is read from there.
+    pub fn at(&self, commit: Oid, dir: &Path, store: Option<&Store>) -> Result<Self> {
+        let alternate = store.map(|store| store.dir.path().join("objects"));
+        let snapshot = Self { root: self.root.clone(), index_file: Some(dir.join("index")), head: Some(commit), alternate };
+        let whole = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.hooksPath=/dev/null"];
+        snapshot.git().args(whole).args(["read-tree", &commit.to_string()]).run().map(|_| snapshot)
     }
 
     /// Writes the files of the index into `dest`.

@@ -219,3 +219,12 @@ fn looks_like_date(text: &str) -> bool {
             .next()
             .is_some_and(|day| day.starts_with(|c: char| c.is_ascii_digit()))
 }
+
+impl Value {
+    /// As it is written, if that fits one line.
+    pub fn inline(&self) -> Option<String> {
+        let is_block = matches!(self, Self::Map(map) if !map.is_empty()) || matches!(self, Self::List(items) if !items.is_empty());
+        let text = (!is_block).then(|| write_document(self))?;
+        text.strip_suffix('\n').filter(|line| !line.contains('\n')).map(String::from)
+    }
+}

@@ -4,6 +4,7 @@ pub struct Tool {
     pub name: &'static str,
     /// A version that hydrant's tests run.
     pub tested: &'static str,
+    pub usual_millis: u64,
     pub(super) version_args: &'static [&'static str],
     pub(super) release: fn(&semver::Version, Platform) -> Release,
 }
@@ -40,6 +41,7 @@ fn github(repository: &str, tag: &str, asset: &str, sums: Option<&str>) -> Relea
 pub static PKL: Tool = Tool {
     name: "pkl",
     tested: "0.30.2",
+    usual_millis: 1,
     version_args: &["--version"],
     release: |version, Platform { os, arch }| {
         let asset = format!("pkl-{}-{}", os.replace("darwin", "macos"), arch.replace("arm64", "aarch64"));
@@ -50,6 +52,7 @@ pub static PKL: Tool = Tool {
 pub static KCL: Tool = Tool {
     name: "kcl",
     tested: "0.12.8",
+    usual_millis: 100,
     version_args: &["version"],
     release: |v, Platform { os, arch }| {
         github("kcl-lang/cli", &format!("v{v}"), &format!("kcl-v{v}-{os}-{arch}.tar.gz"), Some(&format!("cli_{v}_checksums.txt")))
@@ -59,6 +62,7 @@ pub static KCL: Tool = Tool {
 pub static YTT: Tool = Tool {
     name: "ytt",
     tested: "0.52.0",
+    usual_millis: 20,
     version_args: &["version"],
     release: |v, Platform { os, arch }| github("carvel-dev/ytt", &format!("v{v}"), &format!("ytt-{os}-{arch}"), Some("checksums.txt")),
 };
@@ -66,6 +70,7 @@ pub static YTT: Tool = Tool {
 pub static KLUCTL: Tool = Tool {
     name: "kluctl",
     tested: "2.27.0",
+    usual_millis: 1000,
     version_args: &["version", "--no-update-check"],
     release: |v, Platform { os, arch }| {
         let sums = format!("kluctl_v{v}_checksums.txt");
@@ -76,6 +81,7 @@ pub static KLUCTL: Tool = Tool {
 pub static TIMONI: Tool = Tool {
     name: "timoni",
     tested: "0.33.0",
+    usual_millis: 200,
     version_args: &["version", "-o", "json"],
     release: |v, Platform { os, arch }| {
         let sums = format!("timoni_{v}_checksums.txt");
@@ -86,6 +92,7 @@ pub static TIMONI: Tool = Tool {
 pub static HELM: Tool = Tool {
     name: "helm",
     tested: "4.2.0",
+    usual_millis: 60,
     version_args: &["version", "--template", "{{.Version}}"],
     release: |v, Platform { os, arch }| {
         let asset = format!("helm-v{v}-{os}-{arch}.tar.gz");
@@ -96,6 +103,7 @@ pub static HELM: Tool = Tool {
 pub static KUSTOMIZE: Tool = Tool {
     name: "kustomize",
     tested: "5.8.1",
+    usual_millis: 15,
     version_args: &["version"],
     release: |v, Platform { os, arch }| {
         let asset = format!("kustomize_v{v}_{os}_{arch}.tar.gz");
@@ -106,6 +114,7 @@ pub static KUSTOMIZE: Tool = Tool {
 pub static CUE: Tool = Tool {
     name: "cue",
     tested: "0.16.1",
+    usual_millis: 30,
     version_args: &["version"],
     release: |v, Platform { os, arch }| {
         let sums = ((v.major, v.minor) < (0, 15)).then_some("checksums.txt");
@@ -116,6 +125,7 @@ pub static CUE: Tool = Tool {
 pub static JSONNET: Tool = Tool {
     name: "jsonnet",
     tested: "0.22.0",
+    usual_millis: 20,
     version_args: &["--version"],
     release: |v, Platform { os, arch }| {
         let old_platform = format!("{}_{}", os.replace("linux", "Linux").replace("darwin", "Darwin"), arch.replace("amd64", "x86_64"));

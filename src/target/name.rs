@@ -1,0 +1,48 @@
+//! `env/app`.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::config::check_name;
+use crate::error::{Error, Result};
+
+/// Both parts are safe folder names.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
+pub struct TargetName(String);
+
+impl TargetName {
+    pub fn new(env: &str, app: &str) -> Result<Self> {
+        check_name("environment", env)?;
+        check_name("app", app)?;
+        Ok(Self(format!("{env}/{app}")))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn env(&self) -> &str {
+        self.0.split_once('/').unwrap_or_default().0
+    }
+
+    pub fn app(&self) -> &str {
+        self.0.split_once('/').unwrap_or_default().1
+    }
+}
+
+impl TryFrom<String> for TargetName {
+    type Error = Error;
+
+    fn try_from(text: String) -> Result<Self> {
+        let (env, app) = text.split_once('/').ok_or_else(|| Error::usage(format!("{text:?} is no target's name")))?;
+        Self::new(env, app)
+    }
+}
+
+impl fmt::Display for TargetName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}
