@@ -88,6 +88,11 @@ impl Config {
         })
     }
 
+    /// Less its apps and engines.
+    pub fn release_only(self) -> Self {
+        Self { apps: None, engines: BTreeMap::new(), ..self }
+    }
+
     pub fn parse(text: &str, file: &RepoPath) -> Result<Self> {
         let (config, outline): (Self, _) = parse::document(text, file)?;
         let config = Self { file: file.clone(), outline, ..config };

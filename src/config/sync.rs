@@ -39,6 +39,8 @@ pub struct Sync {
     pub interval: String,
     /// Flux: the Secret with the credentials for the repository or the registry.
     pub secret: Option<String>,
+    /// Flux: the Secret with the key that decrypts SOPS documents.
+    pub sops_secret: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema, clap::ValueEnum)]
@@ -65,6 +67,7 @@ impl Default for Sync {
             options: Vec::new(),
             interval: "1m".into(),
             secret: None,
+            sops_secret: None,
         }
     }
 }

@@ -82,6 +82,11 @@ pub trait Engine: Sync {
         self.tool().map_or(10, |tool| tool.usual_millis)
     }
 
+    /// Whether `inputs` is only a start, which `Output::reads` completes.
+    fn learns_inputs(&self) -> bool {
+        false
+    }
+
     /// Whether the environment's `images` reach the engine, rather than only its output.
     fn reads_images(&self) -> bool {
         false

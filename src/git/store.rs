@@ -44,7 +44,8 @@ impl Store {
     }
 
     pub fn has(&self, oid: Oid) -> bool {
-        git2::Oid::from_bytes(oid.as_bytes()).is_ok_and(|oid| self.objects.exists_ext(oid, git2::OdbLookupFlags::NO_REFRESH))
+        let is_on_disk = |oid| self.objects.exists_ext(oid, git2::OdbLookupFlags::NO_REFRESH);
+        self.unwritten().contains_key(&oid) || git2::Oid::from_bytes(oid.as_bytes()).is_ok_and(is_on_disk)
     }
 
     pub fn blob(&self, oid: Oid) -> Result<Vec<u8>> {
@@ -129,8 +130,7 @@ impl Store {
         let parent = parent.into_iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
         let signing = if may_sign && self.settings.signs_commits() { "-S" } else { "--no-gpg-sign" };
         let commit = self.git().args(["commit-tree", signing]).args(parent).arg(tree.oid.to_string()).input(message).may_prompt();
-        let commit = oid(&text(commit).map_err(|error| error.context("cannot make the commit").hint("check git's identity and signing settings"))?)?;
-        Ok(commit)
+        oid(&text(commit).map_err(|error| error.context("cannot make the commit").hint("check git's identity and signing settings"))?)
     }
 
     fn write_pack(&self) -> Result<()> {

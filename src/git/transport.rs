@@ -9,6 +9,8 @@ use super::{Oid, Remote, Store};
 use crate::error::{Error, Result};
 use crate::system::{Finished, Process};
 
+const FETCH: [&str; 6] = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
+
 /// Full names to commits.
 pub type Refs = BTreeMap<String, Oid>;
 
@@ -47,14 +49,24 @@ impl Store {
         let fetched = self.dir.path().join("refs/fetched");
         let kept = self.dir.path().join(format!("refs/earlier-{:x}", fastrand::u64(..)));
         let _ = fs::rename(&fetched, kept);
-        let fetch = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
-        let finished = self.transport(&fetch).args(flags).arg(&remote.name).args(patterns).output()?;
+        let finished = self.transport(&FETCH).args(flags).arg(&remote.name).args(patterns).output()?;
         // A shallow fetch of no ref at all fails, and says nothing.
         if !finished.status.success() && !(finished.status.code() == Some(1) && finished.stderr.lines().all(|it| it.starts_with("warning:"))) {
             return Err(unreachable(remote, &finished));
         }
         self.refresh()?;
         names.iter().filter_map(|name| read_ref(&fetched.join(name)).map(|tip| Ok((name.clone(), tip?)))).collect()
+    }
+
+    /// One commit, by its full id or its branch's name.
+    pub fn fetch_commit(&self, remote: &Remote, revision: &str) -> Result<Option<Oid>> {
+        let Ok(commit) = revision.parse::<Oid>() else {
+            let names = Vec::from_iter(super::is_valid_ref(revision).then(|| format!("refs/heads/{revision}")));
+            return Ok(if names.is_empty() { None } else { self.fetch(remote, &names, 1)?.into_values().next() });
+        };
+        let finished = self.transport(&FETCH).args(["--depth=1", &remote.name, revision]).output()?;
+        self.refresh()?;
+        Ok(finished.status.success().then_some(commit))
     }
 
     /// The branch and its tip: `branch`, or else the one that the remote's HEAD names.

@@ -56,8 +56,10 @@ impl WorkRepo {
         &self.root
     }
 
-    pub fn head(&self) -> Result<Oid> {
-        self.head.ok_or_else(|| Error::usage("the repository has no commit yet").hint("commit the source and push it"))
+    /// As it was when the repository was opened.
+    pub fn head_commit(&self) -> Result<Commit> {
+        let head = self.head.ok_or_else(|| Error::usage("the repository has no commit yet").hint("commit the source and push it"))?;
+        self.commit(&head.to_string())
     }
 
     pub(super) fn git(&self) -> Process {
@@ -121,11 +123,6 @@ impl WorkRepo {
 
     pub fn merge_base(&self, other: Oid) -> Option<Oid> {
         text(self.git().args(["merge-base", "HEAD", &other.to_string()])).ok()?.parse().ok()
-    }
-
-    /// The branch that is checked out, for a remote whose HEAD names none.
-    pub fn branch(&self) -> Option<String> {
-        text(self.git().args(["symbolic-ref", "--short", "--quiet", "HEAD"])).ok()
     }
 
     /// The repository as if `commit` were staged, with an index of its own in `dir`.

@@ -4,6 +4,7 @@ mod consumer;
 pub mod deletes;
 pub mod duplicates;
 mod empty;
+mod environment;
 pub mod immutable;
 mod inventory;
 mod missing_namespace;
@@ -138,7 +139,7 @@ impl<'a> Policy<'a> {
         })
     }
 
-    pub fn judge_all<'b>(self, alarms: impl IntoIterator<Item = (&'b TargetName, Alarm)>) -> impl Iterator<Item = Finding> {
-        alarms.into_iter().filter_map(move |(target, alarm)| self.judge(Some(target), &alarm))
+    pub fn project(&self) -> &'a Project {
+        self.0
     }
 }

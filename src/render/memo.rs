@@ -69,7 +69,7 @@ impl Memo {
 
 /// Everything in the config that can change the target's files. An image override counts only
 /// where the target has that image, so that setting one renders nothing else.
-fn config_digest(target: &Target, inventory: &Inventory) -> Digest {
+pub fn config_digest(target: &Target, inventory: &Inventory) -> Digest {
     let (spec, environment) = (&target.spec, &target.spec.environment);
     let mut images = environment.images_for(&spec.app);
     images.retain(|image| target.engine.reads_images() || inventory.images.iter().any(|used| ImageRef::parse(used).name == image.name));

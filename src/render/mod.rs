@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::time::Instant;
 
 pub use folder::Folder;
-pub use memo::Memo;
+pub use memo::{Memo, config_digest};
 
 use crate::diff::Comparison;
 use crate::engine::{Job, Output};
@@ -52,13 +52,6 @@ pub struct Renderer<'a> {
 }
 
 impl Renderer<'_> {
-    /// Asks the engines for their versions, so that this overlaps with waiting for the remote.
-    pub fn warm_up(&self, targets: &[&Target]) {
-        let tools: BTreeMap<_, _> = targets.iter().filter_map(|target| target.engine.tool()).map(|tool| (tool.name, tool)).collect();
-        let tools: Vec<_> = tools.into_values().collect();
-        parallel::map(&tools, tools.len(), |_, tool| self.project.shared.tools.find(tool).is_ok());
-    }
-
     pub fn render_afresh(&self, targets: &[&Target]) -> Renders {
         self.render(&targets.iter().map(|target| (*target, None)).collect::<Vec<_>>())
     }
@@ -87,14 +80,14 @@ impl Renderer<'_> {
         batches
     }
 
-    fn render_batch(&self, batch: &[Request], worker: usize) -> Vec<(TargetName, Result<Rendered>)> {
+    fn render_batch<'r>(&'r self, batch: &[Request<'r>], worker: usize) -> Vec<(TargetName, Result<Rendered>)> {
         let start = Instant::now();
         let job = |target| Job { worker, ..self.project.job(target) };
         let prepared: Vec<_> = batch.iter().map(|(target, _)| known_inputs(target, &job(target))).collect();
         let ready = batch.iter().zip(&prepared).filter_map(|((target, _), inputs)| Some((job(target), inputs.clone().ok()?)));
         let mut outputs = batch[0].0.engine.render_batch(&ready.collect::<Vec<_>>()).into_iter();
         let millis = start.elapsed().as_millis() as u64 / batch.len() as u64;
-        let finish = |(&(target, earlier), inputs): (&Request, Result<Inputs>)| {
+        let finish = |(&(target, earlier), inputs): (&Request<'r>, Result<Inputs>)| {
             let mut log = String::new();
             let rendered = inputs.and_then(|inputs| {
                 let mut output = outputs.next().unwrap_or_else(|| Err(Error::render("the engine gave no result")))?;
@@ -160,4 +153,11 @@ fn to_folder(target: &Target, output: &mut Output) -> Result<(Folder, Inventory)
 pub fn folders(renders: Renders) -> Result<BTreeMap<TargetName, Folder>> {
     Error::all(renders.values().filter_map(|render| render.as_ref().err().cloned()))?;
     Ok(renders.into_iter().filter_map(|(name, render)| Some((name, render.ok()?.folder))).collect())
+}
+
+/// Asks all the engines for their versions at once.
+pub fn warm_up(project: &Project, targets: &[&Target]) {
+    let tools: BTreeMap<_, _> = targets.iter().filter_map(|target| target.engine.tool()).map(|tool| (tool.name, tool)).collect();
+    let tools: Vec<_> = tools.into_values().collect();
+    parallel::map(&tools, tools.len(), |_, tool| project.shared.tools.find(tool).is_ok());
 }

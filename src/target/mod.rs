@@ -57,11 +57,19 @@ impl Project {
         Ok(self.targets.iter().filter(|target| selection.matches(&target.name)).collect())
     }
 
-    /// Whether `path` would belong to the app of this name, if it existed.
-    pub fn would_be_in_app(&self, path: &RepoPath, name: &TargetName) -> bool {
-        let patterns = self.config.apps().iter().filter_map(|app| app.path.as_ref());
-        let paths = patterns.map(|pattern| pattern.replace("{env}", name.env()).replace("{app}", name.app()));
-        let is_taken = |app: &RepoPath| self.source.exists(app) && !self.source.is_ignored(app);
-        paths.filter_map(|app| self.config.dir().join(&app).ok()).any(|app| !is_taken(&app) && (path.starts_with(&app) || app.starts_with(path)))
+    /// Whether `path` lies in or above something that an entry of `apps` could match, whether or not it exists.
+    pub fn is_within_apps(&self, path: &RepoPath) -> bool {
+        let fits = |(pattern, part): (&str, &str)| match pattern.split_once('{') {
+            Some((before, rest)) => part.starts_with(before) && part.ends_with(rest.rsplit('}').next().unwrap_or_default()),
+            None => pattern == part,
+        };
+        let mut patterns = self.config.apps().iter().filter_map(|app| self.config.dir().join(app.path.as_ref()?).ok());
+        patterns.any(|pattern| pattern.parts().zip(path.parts()).all(fits))
+    }
+
+    /// A project with no targets, for what must work while the source is broken.
+    pub fn without_targets(source: Source, config: Config) -> Result<Self> {
+        let config = Config::release_only(config);
+        Self::new(source, config, true)
     }
 }

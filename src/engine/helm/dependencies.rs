@@ -113,9 +113,10 @@ fn resolve(job: &Job, chart: &RepoPath) -> Result<(Vec<Origin>, Vec<RepoPath>)> 
         });
     }
     let is_used = |path: &RepoPath| origins.iter().any(|origin| matches!(origin, Origin::Vendored(used) if used == path));
+    let unused: Vec<_> = vendored.iter().filter(|(path, _)| !is_used(path)).collect();
     let is_declared = |name: &str| dependencies.iter().any(|dependency| dependency.name == name);
     let mut stale = Vec::new();
-    for (path, found) in vendored.iter().filter(|(path, _)| !is_used(path)) {
+    for (path, found) in unused {
         // `helm dependency build` deletes an undeclared archive too.
         if is_declared(&found.name) || (path.extension() == "tgz" && (!dependencies.is_empty() || !is_committed(path))) {
             stale.push(path.clone());

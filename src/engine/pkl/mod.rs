@@ -61,6 +61,10 @@ impl Engine for Pkl {
         Session::default().render(job, false)
     }
 
+    fn learns_inputs(&self) -> bool {
+        true
+    }
+
     fn batch_key(&self, job: &Job) -> Option<String> {
         let mut properties = properties(job).ok()?;
         let has_namespace = properties.remove("namespace").is_some();

@@ -1,0 +1,35 @@
+//! Renders and runs the guards, with no remote.
+
+use super::Review;
+use crate::error::Result;
+use crate::guard::{Inventories, Policy};
+use crate::render::{Renderer, warm_up};
+use crate::render::cache::Memos;
+use crate::target::{Selection, Target};
+
+/// Skips what `memos` still describes, and brings them up to date.
+pub fn check(renderer: &Renderer, selection: &Selection, memos: &mut Memos) -> Result<Review> {
+    let (project, policy) = (renderer.project, Policy::new(renderer.project)?);
+    let selected = project.select(selection)?;
+    warm_up(project, &selected);
+    memos.retain(|name, memo| project.target(name).is_some_and(|target| memo.is_for(target)));
+    let is_stale = |target: &Target| memos.get(&target.name).is_none_or(|memo| memo.staleness(target, &project.job(target)).is_some());
+    let stale: Vec<_> = selected.iter().copied().filter(|target| is_stale(target)).collect();
+    let mut review = Review { rendered: stale.len(), warnings: project.warnings.clone(), ..Review::default() };
+    for (name, render) in renderer.render_afresh(&stale) {
+        memos.remove(&name);
+        match render {
+            Ok(render) => drop(memos.insert(name, render.memo)),
+            Err(error) => review.fail(&error),
+        }
+    }
+    let current: Vec<_> = selected.iter().filter_map(|target| memos.get_key_value(&target.name)).collect();
+    current.iter().for_each(|(name, memo)| review.add_alarms(&policy, name, memo));
+    let inventories: Inventories = current.iter().map(|(name, memo)| (*name, &memo.inventory)).collect();
+    review.findings.extend(policy.survey(&inventories, selection));
+    if current.len() == project.targets.len() {
+        review.add_unclaimed(&policy, memos.values())?;
+    }
+    review.unchanged = current.len();
+    Ok(review)
+}
