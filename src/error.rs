@@ -19,7 +19,7 @@ pub enum Kind {
 }
 
 /// A place in the user's source, relative to the repository's root.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize)]
 pub struct Location {
     pub file: String,
     pub line: Option<usize>,

@@ -117,6 +117,11 @@ impl<'a> Policy<'a> {
         Error::all(errors).map(|()| Self(project))
     }
 
+    /// Passes over names that it doesn't know, for what must work on a broken config.
+    pub fn unchecked(project: &'a Project) -> Self {
+        Self(project)
+    }
+
     pub fn judge(&self, target: Option<&TargetName>, alarm: &Alarm) -> Option<Finding> {
         let default = GUARDS.iter().find(|guard| guard.name == alarm.guard)?.level;
         let level = self.0.config.guards.get(&alarm.guard).copied().unwrap_or(default);

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::config::ImageOverride;
 use crate::error::{Error, Result};
 use crate::manifest::image::ImageRef;
-use crate::target::TargetName;
+use crate::render::Renderer;
+use crate::target::{Target, TargetName};
 use crate::text::some_of;
 
 pub type Running = BTreeMap<TargetName, BTreeSet<String>>;
@@ -49,4 +50,11 @@ pub fn promotion(running: &Running, from: &str, to: &str, apps: &[String], exist
     }
     overrides.dedup();
     overrides.iter().try_for_each(ImageOverride::check).map(|()| overrides)
+}
+
+/// From the source, with the config's overrides applied.
+pub fn running(renderer: &Renderer, targets: &[&Target]) -> Result<Running> {
+    let renders = renderer.render_afresh(targets);
+    Error::all(renders.values().filter_map(|render| render.as_ref().err().cloned()))?;
+    Ok(renders.into_iter().filter_map(|(name, render)| Some((name, render.ok()?.memo.inventory.images))).collect())
 }

@@ -4,7 +4,6 @@ pub mod cluster;
 pub mod holds;
 pub mod images;
 pub mod log;
-pub mod oci;
 pub mod rollback;
 pub mod status;
 

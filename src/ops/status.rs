@@ -7,8 +7,9 @@ use serde::Serialize;
 
 use super::cluster::Syncer;
 use crate::config::Level;
+use crate::error::{Error, Result};
 use crate::git::Oid;
-use crate::release::{Hold, Snapshot};
+use crate::release::{Hold, ReleaseRemote, Snapshot};
 use crate::review::Review;
 use crate::target::{Project, Selection, TargetName};
 
@@ -68,4 +69,25 @@ pub fn rows(project: &Project, snapshot: &Snapshot, review: &Review, selection: 
     let mut rows: Vec<_> = names.into_iter().map(row).collect();
     rows.sort_by_key(|row| row.state);
     rows
+}
+
+/// What concerns no one target, and so has no row.
+pub fn remarks(review: &Review) -> Vec<String> {
+    let errors = review.errors.iter().filter(|problem| problem.target.is_none()).map(|problem| &problem.message);
+    let findings = review.findings.iter().filter(|it| it.target.is_none() && it.level == Level::Error).map(|it| &it.message);
+    review.warnings.iter().chain(errors).chain(findings).cloned().collect()
+}
+
+/// The release's side alone, when `cause` keeps the source from loading.
+pub fn rows_without_source(remote: &ReleaseRemote, selection: &Selection, cause: &Error) -> Result<Vec<Row>> {
+    let snapshot = super::fetch_own(remote).map_err(|_| cause.clone())?;
+    let mut rows = Vec::new();
+    for shelf in snapshot.shelves.values() {
+        for (name, entry) in shelf.ledger.entries.iter().filter(|(name, _)| selection.matches(name)) {
+            let (state, detail) = entry.hold.as_ref().map_or((State::Failed, cause.to_string()), |hold| (State::Held, hold.to_string()));
+            let (source, time, hold) = (Some(entry.source), Some(entry.time), entry.hold.clone());
+            rows.push(Row { name: name.clone(), state, source, time, hold, detail: Some(detail), cluster: None });
+        }
+    }
+    selection.check(snapshot.names()).map(|()| rows)
 }

@@ -33,6 +33,12 @@ pub struct Options {
     pub is_detailed: bool,
 }
 
+impl Options {
+    pub fn new(mode: Mode, selection: Selection) -> Self {
+        Self { selection, mode, overwrite_drift: false, allow_deletes: false, allow_unmerged: false, is_detailed: false }
+    }
+}
+
 pub(super) struct Assessment {
     pub review: Review,
     /// By branch.

@@ -1,9 +1,10 @@
 //! Renders and runs the guards, with no remote.
 
 use super::Review;
+use crate::config::Level;
 use crate::error::Result;
 use crate::guard::{Inventories, Policy};
-use crate::render::{Renderer, warm_up};
+use crate::render::{Renderer, Renders, warm_up};
 use crate::render::cache::Memos;
 use crate::target::{Selection, Target};
 
@@ -32,4 +33,21 @@ pub fn check(renderer: &Renderer, selection: &Selection, memos: &mut Memos) -> R
     }
     review.unchanged = current.len();
     Ok(review)
+}
+
+impl Review {
+    /// The guards for `render`. Manifests that are only printed go into no commit, so for them just
+    /// the findings that mean a wrong or missing resource are errors.
+    pub fn of_output(policy: &Policy, renders: &Renders, selection: &Selection, is_written: bool) -> Self {
+        let mut review = Self::default();
+        let memos: Vec<_> = renders.iter().filter_map(|(name, render)| Some((name, &render.as_ref().ok()?.memo))).collect();
+        memos.iter().for_each(|(name, memo)| review.add_alarms(policy, name, memo));
+        if is_written {
+            review.findings.extend(policy.survey(&memos.iter().map(|(name, memo)| (*name, &memo.inventory)).collect(), selection));
+            return review;
+        }
+        review.findings.retain(|finding| !matches!(finding.guard.as_str(), "missing-namespace" | "plaintext-secrets"));
+        review.findings.iter_mut().filter(|finding| finding.guard == "consumer").for_each(|finding| finding.level = Level::Warn);
+        review
+    }
 }

@@ -6,8 +6,11 @@ mod check;
 mod committed;
 mod drift;
 mod environments;
+mod explain;
 mod publish;
 mod session;
+
+use std::collections::BTreeSet;
 
 use serde::Serialize;
 
@@ -16,13 +19,15 @@ pub use base::against_base;
 pub use check::check;
 pub use drift::Drift;
 pub use environments::between_environments;
+pub use explain::{Explanation, explain};
 pub use session::Session;
 
 use crate::config::Level;
 use crate::diff::{Change, Comparison, FolderDiff};
 use crate::error::{Error, Kind, Problem};
 use crate::guard::{Finding, Policy, immutable};
-use crate::release::{Hold, Landed};
+use crate::oci;
+use crate::release::{Hold, Landed, ReleaseRemote};
 use crate::target::TargetName;
 
 /// Its fields are the JSON output of `check`, `diff`, `publish`, `verify` and `rollback`.
@@ -41,6 +46,7 @@ pub struct Review {
     /// How many targets an engine was run for.
     pub rendered: usize,
     pub commits: Vec<Landed>,
+    pub artifacts: Vec<oci::Pushed>,
 }
 
 #[derive(Debug, Serialize)]
@@ -68,6 +74,14 @@ impl Review {
 
     pub fn fail(&mut self, error: &Error) {
         self.errors.extend_from_slice(error.problems());
+    }
+
+    /// Pushes `envs` to the registry, if the config names one.
+    pub fn push_artifacts(&mut self, remote: &ReleaseRemote, envs: BTreeSet<String>) {
+        match oci::push(remote, &envs.iter().map(String::as_str).collect::<Vec<_>>()) {
+            Ok(pushed) => self.artifacts = pushed,
+            Err(error) => self.fail(&error),
+        }
     }
 
     fn add_change(&mut self, policy: &Policy, name: &TargetName, change: Change, comparison: &Comparison) {

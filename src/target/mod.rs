@@ -2,7 +2,7 @@
 
 mod discover;
 mod name;
-mod pattern;
+pub mod pattern;
 mod selection;
 
 pub use name::TargetName;

@@ -117,7 +117,10 @@ pub struct Reconcile<'a> {
 
 impl Reconcile<'_> {
     /// Asks each syncer, and gives them as they last were. Every failure is reported.
-    pub fn run(&self, syncers: Vec<(&TargetName, Syncer)>) -> Result<Vec<Syncer>> {
+    pub fn run(&self, found: BTreeMap<&TargetName, Vec<Syncer>>) -> Result<Vec<Syncer>> {
+        // One syncer may cover several targets.
+        let syncers = found.into_iter().flat_map(|(target, syncers)| syncers.into_iter().map(move |it| (it.label(), (target, it))));
+        let syncers: Vec<_> = syncers.collect::<BTreeMap<_, _>>().into_values().collect();
         let (token, start) = (jiff::Timestamp::now().to_string(), Instant::now());
         let (mut pending, mut done, mut errors) = (syncers, Vec::new(), Vec::new());
         let mut revisions = BTreeMap::new();
@@ -152,7 +155,7 @@ impl Reconcile<'_> {
     fn revision(&self, env: &str, is_oci: bool) -> Result<String> {
         let (release, remote) = (&self.remote.config.release, self.remote);
         let found = match release.oci.as_ref().filter(|_| is_oci) {
-            Some(oci) => super::oci::digest(oci, env)?,
+            Some(oci) => crate::oci::digest(oci, env)?,
             None => remote.store.find_branch(&remote.remote, Some(&release.branch_for(env)))?.map(|(_, tip)| tip.to_string()),
         };
         found.ok_or_else(|| Error::remote(format!("{env} has not been published")).hint("run `hydrant publish`"))

@@ -1,0 +1,53 @@
+//! A progress bar on a terminal, and what the engines print.
+
+use std::io::{IsTerminal, stderr};
+use std::sync::{Mutex, PoisonError};
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{DIM, Page, Ui};
+use crate::render::Progress;
+use crate::target::TargetName;
+
+pub struct Meter {
+    ui: Ui,
+    bar: Mutex<ProgressBar>,
+}
+
+impl Meter {
+    pub fn new(ui: Ui) -> Self {
+        Self { ui, bar: Mutex::new(ProgressBar::hidden()) }
+    }
+
+    fn bar(&self) -> std::sync::MutexGuard<'_, ProgressBar> {
+        self.bar.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Progress for Meter {
+    fn start(&self, total: usize) {
+        if total > 0 && !self.ui.is_quiet && stderr().is_terminal() {
+            let style = ProgressStyle::with_template("Rendering {bar:24} {pos}/{len} {wide_msg}").unwrap_or(ProgressStyle::default_bar());
+            *self.bar() = ProgressBar::new(total as u64).with_style(style);
+            self.bar().tick();
+        }
+    }
+
+    fn done(&self, target: &TargetName, millis: u64, log: &str) {
+        let mut page = Page::default();
+        if self.ui.is_verbose {
+            page.styled(DIM, format!("rendered {target} in {millis} ms"));
+        }
+        log.lines().filter(|_| !self.ui.is_quiet).for_each(|line| page.styled(DIM, format!("{target}: {line}")));
+        let bar = self.bar();
+        if !page.as_str().is_empty() {
+            bar.suspend(|| self.ui.err(&page));
+        }
+        bar.set_message(target.to_string());
+        bar.inc(1);
+    }
+
+    fn finish(&self) {
+        self.bar().finish_and_clear();
+    }
+}
