@@ -20,7 +20,7 @@ pub use commit::Commit;
 pub use oid::Oid;
 pub use settings::{Remote, Settings};
 pub use store::Store;
-pub use transport::{RefUpdate, Refs, Refusal};
+pub use transport::{RefUpdate, Refs};
 pub use tree::{Tree, TreeEntry};
 pub use work_repo::{IndexEntry, WorkRepo};
 

@@ -23,4 +23,4 @@ pub use read::read_documents;
 pub use resource::Resource;
 pub use scope::{Scope, Scopes, fill_namespace};
 pub use value::{Map, Value};
-pub use write::{ARGO_SKIP_MARKER, write_document};
+pub use write::write_document;

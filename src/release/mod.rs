@@ -11,7 +11,7 @@ mod snapshot;
 mod write;
 
 pub use history::History;
-pub use lock::{Entry, Hold, Lock, Owner};
+pub use lock::{Entry, Hold, Owner};
 pub use remote::ReleaseRemote;
 pub use snapshot::{Shelf, Snapshot};
 pub use write::{Action, Landed, Message, Push, Revision};

@@ -21,12 +21,12 @@ pub fn against_base(renderer: &Renderer, revision: &str, selection: &Selection, 
     let base_names = base.iter().flat_map(Project::names);
     selection.check(project.names().chain(base_names.clone()))?;
     let names: BTreeSet<_> = project.names().chain(base_names).filter(|name| selection.matches(name)).collect();
-    let old_target = |name| base.as_ref().and_then(|base| Some((base, base.target(name)?)));
-    let remembered = |name| {
+    let old_target = |name: &TargetName| base.as_ref().and_then(|base| Some((base, base.target(name)?)));
+    let remembered = |name: &TargetName| {
         let (memo, target) = (release?.shelf_of(name, &project.config)?.memo(name)?, project.target(name)?);
         memo.staleness(target, &project.job(target)).is_none().then_some(memo)
     };
-    let holds_at_base = |name, memo: &Memo| old_target(name).is_some_and(|(base, old)| memo.staleness(old, &base.job(old)).is_none());
+    let holds_at_base = |name: &TargetName, memo: &Memo| old_target(name).is_some_and(|(base, old)| memo.staleness(old, &base.job(old)).is_none());
 
     let is_same = |target: &Target| {
         old_target(&target.name).is_some_and(|old| has_same_inputs((project, target), old))

@@ -18,8 +18,8 @@ pub fn list(kubectl: &Kubectl) -> Result<Option<Vec<Syncer>>> {
         let wanted = &object["spec"]["sourceRef"];
         let namespace = wanted.get("namespace").unwrap_or(&object["metadata"]["namespace"]);
         let is_it = |it: &&Json| it["kind"] == wanted["kind"] && it["metadata"]["name"] == wanted["name"] && it["metadata"]["namespace"] == *namespace;
-        let source = sources.iter().find(is_it)?.clone();
-        Some(read(object, source))
+        let source = sources.iter().find(is_it)?;
+        Some(read(&object, source))
     };
     Ok(Some(all.into_iter().filter_map(with_source).collect()))
 }
@@ -33,7 +33,7 @@ fn bare(revision: &Json) -> Option<String> {
     Some(revision.as_str()?.rsplit('@').next()?.trim_start_matches("sha1:").to_owned())
 }
 
-fn read(object: Json, source: Json) -> Syncer {
+fn read(object: &Json, source: &Json) -> Syncer {
     let reference = ["name", "tag", "branch"].iter().find_map(|key| source["spec"]["ref"][key].as_str()).unwrap_or("master");
     let revision = bare(&object["status"]["lastAppliedRevision"]);
     let sync = match bare(&source["status"]["artifact"]["revision"]) {
@@ -42,7 +42,7 @@ fn read(object: Json, source: Json) -> Syncer {
         available if available == revision => "Synced",
         Some(_) => "OutOfSync",
     };
-    let health = if ready(&object)["status"] == "True" { "Ready" } else { ready(&object)["reason"].as_str().unwrap_or("Unknown") };
+    let health = if ready(object)["status"] == "True" { "Ready" } else { ready(object)["reason"].as_str().unwrap_or("Unknown") };
     Syncer {
         tool: Consumer::Flux,
         namespace: text(&object["metadata"]["namespace"]),
@@ -50,10 +50,10 @@ fn read(object: Json, source: Json) -> Syncer {
         revision,
         sync: sync.to_owned(),
         health: health.to_owned(),
-        error: [ready(&source), ready(&object)].into_iter().find(|it| it["status"] == "False").map(|it| text(&it["message"])),
+        error: [ready(source), ready(object)].into_iter().find(|it| it["status"] == "False").map(|it| text(&it["message"])),
         origins: vec![Origin { url: text(&source["spec"]["url"]), reference: reference.to_owned(), path: text(&object["spec"]["path"]) }],
-        object,
-        source,
+        object: object.clone(),
+        source: source.clone(),
     }
 }
 
@@ -67,7 +67,7 @@ pub fn step(run: &Reconcile, syncer: &Syncer, revision: &str, token: &str) -> Re
     let is_behind = bare(&syncer.source["status"]["artifact"]["revision"]).as_deref() != Some(revision);
     let asks_source = run.with_source || (run.wait.is_some() && is_behind);
     let source = run.kubectl.refresh(&syncer.source, request(&syncer.source).filter(|_| asks_source))?;
-    let now = read(run.kubectl.refresh(&syncer.object, request(&syncer.object))?, source);
+    let now = read(&run.kubectl.refresh(&syncer.object, request(&syncer.object))?, &source);
 
     let (status, ready) = (&now.object["status"], ready(&now.object));
     if status["lastHandledReconcileAt"] != token || bare(&status["lastAttemptedRevision"]).as_deref() != Some(revision) {

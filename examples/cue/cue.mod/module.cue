@@ -1,0 +1,2 @@
+module: "example.com/deploy"
+language: version: "v0.12.0"

@@ -1,0 +1,4 @@
+environments: [staging, prod]
+apps:
+  - path: apps/{app}
+    namespace: web

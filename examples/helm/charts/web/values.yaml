@@ -1,0 +1,2 @@
+image: example.com/web:1.4.2
+replicas: 1

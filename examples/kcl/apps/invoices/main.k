@@ -1,0 +1,6 @@
+import lib
+
+items = lib.render(lib.WebApp {
+    name = "invoices"
+    image = "example.com/billing/invoices:1.10"
+})

@@ -1,0 +1,7 @@
+environments: [staging, prod]
+defaults: {namespace: billing}
+apps:
+  - path: apps/{app}
+  - path: apps/invoices
+    overrides:
+      prod: {values: {replicas: 5}}

@@ -1,0 +1,3 @@
+[package]
+name = "billing"
+version = "0.1.0"

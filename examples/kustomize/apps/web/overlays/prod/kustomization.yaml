@@ -1,0 +1,3 @@
+namespace: web
+resources: [../../base]
+components: [../../../../components/highly-available]

@@ -1,0 +1,5 @@
+namespace: web
+resources: [../../base]
+configMapGenerator:
+  - name: web
+    literals: [LOG_LEVEL=debug]

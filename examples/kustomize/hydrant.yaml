@@ -1,0 +1,3 @@
+environments: [staging, prod]
+apps:
+  - path: apps/{app}/overlays/{env}

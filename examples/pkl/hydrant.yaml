@@ -1,0 +1,4 @@
+environments: [staging, prod]
+defaults: {namespace: shop}
+apps:
+  - path: apps/{app}
