@@ -42,6 +42,7 @@ impl Args {
         let own_url = || Settings::of(project.source.repo().ok()?).and_then(|mut settings| settings.remote(&config.release.remote)).ok();
         let url = config.sync.url.clone().or_else(|| Some(own_url()?.url));
         let delivery = Delivery { project: &project, consumer, source: self.source.unwrap_or(config.sync.source), application_set, url: url.as_deref() };
+        delivery.check_url().unwrap_or_else(|error| context.ui.warn(&error.to_string()));
         let objects = delivery.objects(&targets.iter().map(|target| &target.name).collect::<Vec<_>>())?;
         let yaml: String = objects.iter().map(|object| format!("---\n{}", write_document(&object.clone().into()))).collect();
         match context.ui.format {

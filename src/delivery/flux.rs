@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Delivery, Item, names, tidy};
 use crate::config::SyncSource;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 pub(super) fn objects(delivery: &Delivery, items: &[Item]) -> Result<Vec<Json>> {
     let (mut sources, mut kustomizations) = (BTreeMap::new(), Vec::new());
@@ -25,9 +25,6 @@ fn metadata(delivery: &Delivery, name: &str) -> Json {
 fn source(delivery: &Delivery, env: &str) -> Result<Json> {
     let (release, sync) = (&delivery.config().release, &delivery.config().sync);
     let ((url, reference), is_oci) = (delivery.origin(env)?, delivery.source == SyncSource::Oci);
-    if !is_oci && !["https://", "http://", "ssh://"].iter().any(|scheme| url.starts_with(scheme)) {
-        return Err(Error::usage(format!("Flux can't fetch from {url}")).hint("set `sync.url` to an https:// or ssh:// URL"));
-    }
     // Published objects must each belong to one environment's folder.
     let is_shared = !is_oci && !sync.publish && !release.branch.contains("{env}");
     let name = if is_shared { names::prefix(sync) + "hydrant" } else { names::of(sync, env, "hydrant") };

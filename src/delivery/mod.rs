@@ -63,7 +63,7 @@ pub fn targets(project: &Project, held: &[&TargetName]) -> Result<Vec<Target>> {
         let mut names: Vec<_> = project.names().chain(held.iter().copied()).chain([&name]).filter(|other| other.env() == env).collect();
         names.sort();
         names.dedup();
-        let objects = delivery.objects(&names).map_err(|error| config.blame(&["sync"], error))?;
+        let objects = delivery.check_url().and_then(|()| delivery.objects(&names)).map_err(|error| config.blame(&["sync"], error))?;
         let settings = App { values: Some(Values::from_iter([("objects".to_owned(), objects.into())])), ..App::default() };
         let (app, env, environment) = (APP.to_owned(), env.to_owned(), Arc::new(environment.clone()));
         Ok(Target { name, engine: &Generated, spec: Spec { app, env, settings, environment, consumer: Some(consumer), ..Spec::default() } })
@@ -87,6 +87,16 @@ impl Delivery<'_> {
         }
     }
 
+    /// Whether the consumer can fetch from the repository's URL at all.
+    pub fn check_url(&self) -> Result<()> {
+        let Some(url) = self.url.filter(|_| self.source == SyncSource::Git).map(url::for_clusters) else { return Ok(()) };
+        let suits_flux = ["https://", "http://", "ssh://"].iter().any(|scheme| url.starts_with(scheme));
+        if url::is_local(&url) || (self.consumer == Consumer::Flux && !suits_flux) {
+            return Err(Error::usage(format!("the cluster can't fetch from {url}: set `sync.url` to an https:// or ssh:// URL")));
+        }
+        Ok(())
+    }
+
     fn config(&self) -> &Config {
         &self.project.config
     }
@@ -97,7 +107,7 @@ impl Delivery<'_> {
         match (self.source, &release.oci, self.url) {
             (SyncSource::Oci, Some(oci), _) => Ok((format!("oci://{}", oci.repository(env)), oci.tag(env))),
             (SyncSource::Oci, None, _) => Err(Error::usage("the config names no registry").hint("set `release.oci.url`")),
-            (SyncSource::Git, _, Some(url)) if !url::is_local(url) => Ok((url::for_clusters(url), release.branch_for(env))),
+            (SyncSource::Git, _, Some(url)) => Ok((url::for_clusters(url), release.branch_for(env))),
             (SyncSource::Git, ..) => {
                 Err(Error::usage("it is not known by which URL a cluster reaches the release").hint("set `sync.url`, such as https://HOST/ORG/REPO.git"))
             }

@@ -121,7 +121,9 @@ impl Comparison {
             let (mut old, mut new) = (old.into_iter(), new.into_iter());
             while let pair @ ((Some(_), _) | (_, Some(_))) = (old.next(), new.next()) {
                 if pair.0.as_ref().map(|it| &it.1) != pair.1.as_ref().map(|it| &it.1) {
-                    pair.0.iter().chain(&pair.1).for_each(|(name, _)| drop(unexplained.remove(name)));
+                    for (name, _) in pair.0.iter().chain(&pair.1) {
+                        unexplained.remove(name);
+                    }
                     pairs.push((pair.0.map(|it| it.1), pair.1.map(|it| it.1)));
                 }
             }
@@ -188,7 +190,7 @@ impl FolderDiff {
         match (&changes[..], others) {
             _ if !images.is_empty() && others == 0 => some_of(images, 3),
             _ if !images.is_empty() => format!("{}, and {}", some_of(images, 3), count(others, "other change")),
-            ([only], _) => only.clone(),
+            ([only], _) => only.replacen("spec.template.spec.", "", 1),
             _ => tally(self.resources.iter().map(|it| it.change).chain(self.files.iter().map(|it| it.change))),
         }
     }

@@ -77,7 +77,7 @@ impl ReleaseRemote {
         for shelf in shelves.values_mut() {
             shelf.ledger.revived.retain(|name| release.branch_for(name.env()) == shelf.branch);
         }
-        Ok(Snapshot { refs, state, shelves })
+        Ok(Snapshot { refs, shelves })
     }
 
     /// The branches of environments that the config no longer has.

@@ -22,7 +22,6 @@ pub const MEMOS: &str = "memos";
 
 pub struct Snapshot {
     pub(super) refs: Refs,
-    pub(super) state: Tree,
     /// By branch.
     pub shelves: BTreeMap<String, Shelf>,
 }

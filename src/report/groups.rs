@@ -29,7 +29,7 @@ impl Group<'_> {
     }
 }
 
-/// Removals first, then changes from the most widespread down, then additions.
+/// Changes from the most widespread down, then removals, then additions.
 pub fn of(targets: &[TargetDiff]) -> Vec<Group<'_>> {
     let resources: Vec<_> = targets.iter().flat_map(|target| target.diff.resources.iter().map(|resource| (&target.name, resource))).collect();
     // Each distinct change, with the resources that have it.
@@ -63,7 +63,7 @@ pub fn of(targets: &[TargetDiff]) -> Vec<Group<'_>> {
         target.diff.files.iter().map(group)
     });
     let mut groups: Vec<_> = entries.into_iter().map(group).chain(files).collect();
-    groups.sort_by_key(|group| (group.change, std::cmp::Reverse(group.targets.len())));
+    groups.sort_by_key(|group| (group.change != Change::Changed, group.change, std::cmp::Reverse(group.targets.len())));
     groups
 }
 

@@ -216,7 +216,9 @@ impl<'a> Assessor<'a> {
             match self.renders.get(name).filter(|_| self.is_active(scope, name)) {
                 Some(Err(error)) => review.fail(error),
                 Some(Ok(render)) if wanted != shelf.ledger.folder(name) => {
-                    render.folder.files().values().for_each(|content| drop(remote.store.put_blob(content)));
+                    for content in render.folder.files().values() {
+ remote.store.put_blob(content);
+ }
                     remote.store.put_tree(render.folder.tree());
                 }
                 _ => {}

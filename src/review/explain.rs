@@ -7,10 +7,10 @@ use serde::Serialize;
 use crate::config::Values;
 use crate::error::{Error, Result};
 use crate::release::Snapshot;
-use crate::render::known_inputs;
+use crate::render::{Memo, Renderer, known_inputs};
 use crate::source::Input;
 use crate::system::redact;
-use crate::target::{Project, Target, TargetName};
+use crate::target::{Target, TargetName};
 
 #[derive(Serialize)]
 pub struct Explanation {
@@ -25,7 +25,8 @@ pub struct Explanation {
     pub reason: String,
 }
 
-pub fn explain(project: &Project, target: &Target, release: Result<&Snapshot, &Error>) -> Result<Explanation> {
+pub fn explain(renderer: &Renderer, target: &Target, release: Result<&Snapshot, &Error>) -> Result<Explanation> {
+    let project = renderer.project;
     let (job, name) = (project.job(target), &target.name);
     let known = known_inputs(target, &job).map_err(|error| error.for_target(name))?;
     let shelf = release.map(|release| release.shelf_of(name, &project.config));
@@ -40,7 +41,9 @@ pub fn explain(project: &Project, target: &Target, release: Result<&Snapshot, &E
         _ => (Some(true), "it has not been published".into()),
     };
     let exists = |input: &&Input| project.source.paths_of(input).is_ok_and(|paths| paths.iter().any(|path| project.source.exists(path)));
-    let inputs = known.iter().chain(memo.iter().flat_map(|memo| memo.inputs())).filter(|input| matches!(input, Input::Listing(_)) || exists(input));
+    let must_learn = target.engine.learns_inputs() && (memo.is_none() || renders != Some(false));
+    let learnt = must_learn.then(|| renderer.render_afresh(&[target]).remove(name)?.ok()).flatten();
+    let inputs = known.iter().chain(learnt.as_ref().map(|render| &render.memo).or(memo).into_iter().flat_map(Memo::inputs)).filter(|input| matches!(input, Input::Listing(_)) || exists(input));
     let mut config = target.spec.settings.to_json();
     if let Some(serde_json::Value::String(repo)) = config.get_mut("chart").and_then(|chart| chart.get_mut("repo")) {
         *repo = redact::credentials(repo);

@@ -27,7 +27,11 @@ impl Session {
             if let Err(error) = sources.into_iter().try_for_each(|source| self.check_committed(source, &assessor, &assessment, snapshot)) {
                 assessment.review.fail(&error);
             }
-            if is_dry_run || assessment.review.failure().is_some() {
+            if assessment.review.failure().is_some() {
+                // `targets` says what was published.
+                return Ok((Review { targets: Vec::new(), ..assessment.review }, Push::default()));
+            }
+            if is_dry_run {
                 return Ok((assessment.review, Push::default()));
             }
             let push = self.remote.write(snapshot, &revisions(&assessor, &assessment, snapshot), Some(&head))?;

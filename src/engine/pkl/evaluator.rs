@@ -126,7 +126,7 @@ fn package_cache() -> String {
 /// Keeps the frames in the user's files, and points at the first.
 fn explain(job: &Job, words: &str) -> Error {
     let words = without_root(words, job.source.root());
-    let is_noise = |block: &&str| regex!(r"(?m)^at (pkl\.base#| *\(repl:)").is_match(block);
+    let is_noise = |block: &&str| regex!(r"(?m)^at (pkl\.base#|.*\(repl:)").is_match(block);
     let blocks: Vec<_> = words.trim().trim_start_matches("–– Pkl Error ––").trim().split("\n\n").filter(|block| !is_noise(block)).collect();
     let words = blocks.join("\n\n");
     let location = blocks.iter().find_map(|block| {

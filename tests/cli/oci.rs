@@ -1,0 +1,60 @@
+use crate::support::*;
+
+pub fn with_registry(project: &Project) -> Registry {
+    let registry = Registry::start(project);
+    project.append("hydrant.yaml", &format!("release: {{oci: {{url: 'oci://{}/shop', insecure: true}}}}\n", registry.host)).commit();
+    registry
+}
+
+fn digest(project: &Project, registry: &Registry) -> String {
+    project.sh(&format!("crane digest {}/shop:prod", registry.host))
+}
+
+#[test]
+fn the_artifact_holds_the_branchs_files_and_a_failed_push_is_finished_by_the_next() {
+    let project = Project::shop();
+    let registry = with_registry(&project);
+    project.run("publish").exits(6).says("docker login").says("`hydrant oci` finishes");
+    registry.log_in(&project);
+    project.refuses("publish", 0).says("shop:prod is now sha256:").never_says(Registry::PASSWORD);
+
+    project.sh(&format!("mkdir ../pulled ../branch && crane export {}/shop:prod - | tar -xC ../pulled", registry.host));
+    project.sh("git -C $REMOTE archive release prod | tar -xC ../branch && diff -r ../branch ../pulled");
+    let manifest = project.sh(&format!("crane manifest {}/shop:prod", registry.host));
+    assert!(manifest.contains(&format!("\"org.opencontainers.image.revision\":\"release@sha1:{}\"", project.tip())), "{manifest}");
+    assert!(manifest.contains("org.opencontainers.image.source"));
+    project.ok("apps --for flux --source oci").says("kind: OCIRepository").says("insecure: true").says("tag: prod");
+}
+
+#[test]
+fn the_same_content_has_the_same_digest_and_the_tag_never_goes_backwards() {
+    let project = Project::shop();
+    let registry = with_registry(&project);
+    registry.log_in(&project);
+    project.ok("publish");
+    let (first, late) = (digest(&project, &registry), project.checkout("main"));
+    project.edit("apps/web/web.yaml", "web:1", "web:2").commit();
+    project.ok("publish staging");
+    project.ok("oci").says("shop:prod stays");
+    project.ok("publish");
+    let second = digest(&project, &registry);
+    assert_ne!(second, first);
+    late.ok("publish");
+    assert_eq!(digest(&project, &registry), second);
+    project.ok("rollback prod/web");
+    assert_eq!(digest(&project, &registry), first);
+}
+
+#[test]
+fn a_hand_edit_reaches_the_registry_only_once_it_is_held() {
+    let project = Project::shop();
+    let registry = with_registry(&project);
+    registry.log_in(&project);
+    project.ok("publish");
+    let first = digest(&project, &registry);
+    project.hotfix();
+    project.run("oci").exits(5);
+    assert_eq!(digest(&project, &registry), first);
+    project.ok("suspend prod/web");
+    project.ok("oci prod").says("is now");
+}
