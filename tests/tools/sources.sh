@@ -40,6 +40,10 @@ releases_are_reachable() {
   [[ $HYDRANT_TEST_RELEASES == yes ]]
 }
 
+as_root() {
+  if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
 expose() {
   [[ -f $1 ]] && chmod +x "$1" && ln -sf "$1" "$bin/$name"
 }
@@ -98,11 +102,9 @@ from_pypi() {
 
 # from_debian PACKAGE: whichever version Debian has. It is unpacked, not installed, so no service starts.
 from_debian() {
-  local sudo=()
-  [[ $EUID -eq 0 ]] || sudo=(sudo)
   (
     cd "$dir" || exit
-    apt-get download "$1" || { "${sudo[@]}" apt-get update && apt-get download "$1"; } || exit
+    apt-get download "$1" || { as_root apt-get update && apt-get download "$1"; } || exit
     dpkg-deb --extract ./*.deb .
   ) && expose "$dir/usr/bin/$name"
 }

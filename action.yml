@@ -1,0 +1,71 @@
+name: hydrant
+description: Render Kubernetes config to plain manifests. Diff on a pull request, publish on merge, verify on a schedule.
+branding: {icon: droplet, color: red}
+
+inputs:
+  command:
+    description: auto, diff, publish, verify or check. auto chooses by the event.
+    default: auto
+  targets:
+    description: Targets or globs, separated by white space. By default all.
+    default: ""
+  config:
+    description: The config file.
+    default: hydrant.yaml
+  comment:
+    description: Whether to keep a comment with the diff on a pull request.
+    default: "true"
+  allow-deletes:
+    description: Lets a Namespace, a volume, a CRD or most of an environment be deleted.
+    default: "false"
+  overwrite-drift:
+    description: Discards changes made by hand on the release branch.
+    default: "false"
+  token:
+    description: For the comment. Git uses the credentials that actions/checkout left.
+    default: ${{ github.token }}
+
+outputs:
+  changed:
+    description: true if any target changed, or would change.
+    value: ${{ steps.run.outputs.changed }}
+  targets:
+    description: Those targets, as a JSON list.
+    value: ${{ steps.run.outputs.targets }}
+  commit:
+    description: The new release commit; with a branch for each environment, all of them, separated by spaces.
+    value: ${{ steps.run.outputs.commit }}
+  report:
+    description: The path of the Markdown report.
+    value: ${{ steps.run.outputs.report }}
+
+runs:
+  using: composite
+  steps:
+    - name: Get hydrant
+      shell: bash
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
+      run: '"$GITHUB_ACTION_PATH/.github/get-hydrant"'
+
+    - name: Cache the engines
+      uses: actions/cache@v4
+      with:
+        path: ~/.cache/hydrant/engines
+        key: hydrant-engines-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('**/hydrant.engines.lock') || hashFiles(inputs.config) }}
+
+    - name: Run hydrant
+      id: run
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        COMMAND: ${{ inputs.command }}
+        TARGETS: ${{ inputs.targets }}
+        CONFIG: ${{ inputs.config }}
+        COMMENT: ${{ inputs.comment }}
+        ALLOW_DELETES: ${{ inputs.allow-deletes }}
+        OVERWRITE_DRIFT: ${{ inputs.overwrite-drift }}
+      run: >-
+        hydrant github --config="$CONFIG" --command="$COMMAND" --targets="$TARGETS" --comment="$COMMENT"
+        --allow-deletes="$ALLOW_DELETES" --overwrite-drift="$OVERWRITE_DRIFT"
