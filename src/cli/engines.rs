@@ -4,9 +4,11 @@ use serde_json::json;
 
 use super::context::Targets;
 use super::{Context, Exit};
-use crate::engine::tools::{Installer, LOCK_NAME, TOOLS, Toolbox};
+use crate::engine::tools::{Installer, Toolbox};
 use crate::error::Result;
 use crate::report::Page;
+
+const MIRROR: &str = "HYDRANT_ENGINES_MIRROR";
 
 /// List the programs that the config needs and what was found, or install the pinned ones
 #[derive(clap::Args)]
@@ -24,7 +26,7 @@ enum Command {
     #[command(after_help = "Examples:\n  hydrant engines install\n  hydrant engines install --mirror https://mirror.example.com/remote")]
     Install {
         /// Get https://HOST/PATH from URL/HOST/PATH
-        #[arg(long, value_name = "URL", env = "HYDRANT_ENGINES_MIRROR", hide_env_values = true)]
+        #[arg(long, value_name = "URL", env = MIRROR, hide_env_values = true)]
         mirror: Option<String>,
     },
 }
@@ -41,7 +43,7 @@ impl Args {
 fn list(context: &Context) -> Result<Exit> {
     let (project, _) = context.project(&Targets::default())?;
     let toolbox = &project.shared.tools;
-    let mut needs: BTreeMap<_, _> = TOOLS.iter().filter(|tool| toolbox.pin(tool).is_some()).map(|tool| (tool.name, (*tool, 0))).collect();
+    let mut needs: BTreeMap<_, _> = toolbox.pinned().map(|(tool, _)| (tool.name, (tool, 0))).collect();
     for tool in project.targets.iter().flat_map(|target| target.engine.tools(&project.job(target))) {
         needs.entry(tool.name).or_insert((tool, 0)).1 += 1;
     }
@@ -66,10 +68,11 @@ fn list(context: &Context) -> Result<Exit> {
 fn install(context: &Context, mirror: Option<String>) -> Result<Exit> {
     let (source, config) = context.config()?;
     let toolbox = Toolbox::new(&config)?;
-    let mut installer = Installer::new(source.absolute(&config.dir().child(LOCK_NAME)), mirror)?;
+    let mut installer = Installer::new(&source, &config, mirror)?;
     let (mut page, mut items) = (Page::default(), Vec::new());
-    for (tool, version) in TOOLS.iter().filter_map(|tool| Some((tool, toolbox.pin(tool)?))) {
+    for (tool, version) in toolbox.pinned() {
         let (path, is_new) = installer.install(tool, version)?;
+        installer.save_lock()?;
         page.line(format!("{} {version} {} {}", tool.name, if is_new { "is installed at" } else { "was there already, at" }, path.display()));
         items.push(json!({"name": tool.name, "version": version, "path": path, "downloaded": is_new}));
     }
@@ -77,4 +80,12 @@ fn install(context: &Context, mirror: Option<String>) -> Result<Exit> {
         page.line("The config pins no engine. To install one, add for example `engines: {pkl: 0.30.2}`.");
     }
     Ok(context.confirm(&json!({"engines": items}), &page))
+}
+
+/// For a runner: installs the pins that it lacks, and leaves the checkout as it is.
+pub fn install_missing(context: &Context) -> Result<()> {
+    let (source, config) = context.config()?;
+    let (toolbox, mut installer) = (Toolbox::new(&config)?, Installer::new(&source, &config, std::env::var(MIRROR).ok())?);
+    let mut missing = toolbox.pinned().filter(|(tool, _)| toolbox.find(tool).is_err());
+    missing.try_for_each(|(tool, version)| installer.install(tool, version).map(drop))
 }

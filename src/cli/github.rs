@@ -73,6 +73,7 @@ impl Args {
     fn outcome(&self, context: &Context, event: &Event) -> Result<Outcome> {
         let targets = Targets { patterns: self.targets.split_whitespace().map(String::from).collect() };
         let Self { allow_deletes, overwrite_drift, .. } = *self;
+        super::engines::install_missing(context)?;
         match self.choose(context, event)? {
             Choice::Publish if event.is_from_pull_request() => {
                 Err(Error::usage("hydrant never publishes from a pull request").hint("publish on `push` to the source branch"))

@@ -3,6 +3,8 @@
 //! Text is read as kubectl reads it, and written so that kubectl, Argo CD and Flux all get the
 //! same object back.
 
+#[cfg(test)]
+mod cases_test;
 mod collect;
 mod compose;
 mod events;

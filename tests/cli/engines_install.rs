@@ -4,7 +4,7 @@ const CONFIG: &str = "engines: {kustomize: 9.0.0, pkl: 0.30.2}\napps: [{path: ap
 const KUSTOMIZE: &str = "../mirror/github.com/kubernetes-sigs/kustomize/releases/download/kustomize%2Fv9.0.0";
 
 /// A mirror with a kustomize archive and its checksum file, and a bare pkl with a digest in GitHub's API.
-fn mirrored() -> (Project, Server) {
+pub fn mirrored() -> (Project, Server) {
     let project = Project::new(CONFIG);
     project.write("app/kustomization.yaml", "configMapGenerator: [{name: a}]");
     let script = format!("#!/bin/sh\n[ \"$1\" = version ] && echo v9.0.0 || exec '{}' \"$@\"\n", tools().join("kustomize").display());

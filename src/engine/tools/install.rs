@@ -10,11 +10,13 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::catalog::{Checksum, Platform, Release, Tool};
+use crate::config::Config;
+use crate::source::Source;
 use crate::error::{Error, Kind, OrFail, Result};
 use crate::system::{files, http, redact};
 use crate::text::regex;
 
-pub const LOCK_NAME: &str = "hydrant.engines.lock";
+const LOCK_NAME: &str = "hydrant.engines.lock";
 
 const PLATFORMS: [Platform; 4] = [
     Platform { os: "linux", arch: "amd64" },
@@ -33,18 +35,20 @@ struct Locked {
 pub struct Installer {
     lock_file: PathBuf,
     lock: BTreeMap<String, Locked>,
+    has_new_hashes: bool,
     /// Serves `https://HOST/PATH` as `MIRROR/HOST/PATH`.
     mirror: Option<String>,
 }
 
 impl Installer {
-    pub fn new(lock_file: PathBuf, mirror: Option<String>) -> Result<Self> {
+    pub fn new(source: &Source, config: &Config, mirror: Option<String>) -> Result<Self> {
+        let lock_file = source.absolute(&config.dir().child(LOCK_NAME));
         let text = if lock_file.exists() { fs::read_to_string(&lock_file) } else { Ok(String::new()) };
         let text = text.or_fail(Kind::Usage, || format!("cannot read {LOCK_NAME}"))?;
         let lock = serde_yaml::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
             Error::usage(format!("{LOCK_NAME} is damaged: {cause}")).hint("restore it from git, or delete it to record the hashes afresh")
         })?;
-        Ok(Self { lock_file, lock, mirror: mirror.filter(|url| !url.is_empty()) })
+        Ok(Self { lock_file, lock, has_new_hashes: false, mirror: mirror.filter(|url| !url.is_empty()) })
     }
 
     /// Gives the program's path, and whether it had to be downloaded.
@@ -76,11 +80,16 @@ impl Installer {
             files::replace(&path, program_in(download, &release, name)?, 0o755)?;
             files::replace(&receipt, expected, 0o644)?;
         }
-        if self.lock.insert(name.to_owned(), locked.clone()) != Some(locked) {
-            let yaml = serde_yaml::to_string(&self.lock).or_fail(Kind::Usage, || format!("cannot write {LOCK_NAME}"))?;
-            files::replace(&self.lock_file, format!("# Written by `hydrant engines install`. Commit it.\n{yaml}"), 0o644)?;
-        }
+        self.has_new_hashes |= self.lock.insert(name.to_owned(), locked.clone()) != Some(locked);
         Ok((path, is_new))
+    }
+
+    pub fn save_lock(&self) -> Result<()> {
+        if !self.has_new_hashes {
+            return Ok(());
+        }
+        let yaml = serde_yaml::to_string(&self.lock).or_fail(Kind::Usage, || format!("cannot write {LOCK_NAME}"))?;
+        files::replace(&self.lock_file, format!("# Written by `hydrant engines install`. Commit it.\n{yaml}"), 0o644)
     }
 
     /// Every platform's, so that one person's lock holds for the whole team.

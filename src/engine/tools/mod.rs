@@ -13,7 +13,7 @@ use std::time::Duration;
 use sha2::{Digest, Sha256};
 
 pub use catalog::*;
-pub use install::{Installer, LOCK_NAME};
+pub use install::Installer;
 
 use crate::config::Config;
 use crate::error::{Error, Kind, OrFail, Result};
@@ -65,6 +65,10 @@ impl Toolbox {
 
     pub fn pin(&self, tool: &Tool) -> Option<&str> {
         self.pins.get(tool.name).map(String::as_str)
+    }
+
+    pub fn pinned(&self) -> impl Iterator<Item = (&'static Tool, &str)> {
+        TOOLS.into_iter().filter_map(|tool| Some((tool, self.pin(tool)?)))
     }
 
     /// The pinned version if hydrant has installed it, else what is on PATH, which must then match the pin.
