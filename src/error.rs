@@ -93,6 +93,16 @@ impl Error {
         })
     }
 
+    /// Like `at`, for a message that starts with its line.
+    pub fn in_file(self, file: impl fmt::Display) -> Self {
+        self.each(|problem| {
+            let parts = problem.message.strip_prefix("line ").and_then(|rest| rest.split_once(": "));
+            let (line, message) = parts.and_then(|(line, rest)| Some((line.parse().ok()?, rest.to_owned()))).unzip();
+            problem.message = message.unwrap_or(problem.message.clone());
+            problem.location = Some(Location { file: file.to_string(), line });
+        })
+    }
+
     pub fn for_target(self, target: impl fmt::Display) -> Self {
         self.each(|problem| problem.target = Some(target.to_string()))
     }

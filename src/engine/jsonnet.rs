@@ -38,7 +38,13 @@ impl Engine for Jsonnet {
 
     fn command(&self, job: &Job) -> Result<String> {
         let program = Program::scan(job)?;
-        let spell = |entry| job.spell(&RepoPath::root(), [words!["jsonnet"], program.arguments(entry, &program.likely_parameters())].concat());
+        let spell = |entry| {
+            let lists = regex!(r"\bfunction\s*\(([^)]*)").captures_iter(&program.code[entry]);
+            let declared: Vec<_> = lists.filter_map(|list| list.get(1)).flat_map(|list| list.as_str().split([',', '='])).map(str::trim).collect();
+            let mut parameters = program.likely_parameters();
+            parameters.retain(|name| declared.contains(name));
+            job.spell(&RepoPath::root(), [words!["jsonnet"], program.arguments(entry, &parameters)].concat())
+        };
         Ok(program.entries.iter().map(spell).collect::<Vec<_>>().join(" && "))
     }
 
@@ -157,7 +163,10 @@ impl Program {
     }
 
     fn likely_parameters(&self) -> Vec<&str> {
-        let is_mentioned = |key: &&str| self.code.values().any(|text| text.contains(*key));
+        let is_mentioned = |key: &&str| {
+            let is_name = |text: &str, at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || "_.'\"".contains(c));
+            self.code.values().any(|text| text.match_indices(*key).any(|(at, _)| is_name(text, at)))
+        };
         let is_identifier = |key: &&str| regex!(r"^[A-Za-z_]\w*$").is_match(key) && !KEYWORDS.contains(key);
         self.values.keys().map(String::as_str).filter(is_identifier).filter(is_mentioned).collect()
     }

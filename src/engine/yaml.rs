@@ -5,7 +5,6 @@ use super::{Engine, Job, Module, Output};
 use crate::error::Result;
 use crate::manifest::read_resources;
 use crate::source::{Inputs, RepoPath};
-use crate::text::regex;
 
 pub struct Yaml;
 
@@ -38,11 +37,8 @@ impl Engine for Yaml {
     fn render(&self, job: &Job, _: &Inputs) -> Result<Output> {
         let mut output = Output::default();
         for file in files(job)? {
-            let found = read_resources(&job.source.read(&file)?).map_err(|error| {
-                let line = regex!(r"^line (\d+)").captures(&error.to_string()).and_then(|line| line[1].parse().ok());
-                error.at(&file, line).hint("to leave a file out, list the others in `entries`")
-            })?;
-            output.resources.extend(found);
+            let found = read_resources(&job.source.read(&file)?);
+            output.resources.extend(found.map_err(|error| error.in_file(&file).hint("to leave a file out, list the others in `entries`"))?);
         }
         Ok(output)
     }

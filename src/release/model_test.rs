@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::plan::{Ledger, Run, Verdict, plan};
 use super::{Entry, Hold};
-use crate::git::Oid;
+use crate::git::{Oid, Relation};
 use crate::target::{Selection, TargetName};
 
 type Trees = BTreeMap<TargetName, Oid>;
@@ -76,7 +76,7 @@ impl World {
         source.values_mut().filter(|_| !is_merged).for_each(|tree| *tree = id("unmerged", index));
         let selected: BTreeSet<_> = source.keys().chain(self.ledger.names()).filter(|name| selection.matches(name)).cloned().collect();
         let later: BTreeSet<_> = (index + 1..self.commits.len()).map(|later| id("commit", later)).collect();
-        let ahead = &self.ledger.seen.commits_for(selected.iter(), &selection) & &later;
+        let ahead = self.ledger.seen.ahead(|commit| Ok(if later.contains(&commit) { Relation::Ahead } else { Relation::Behind })).unwrap();
         let head = id(if is_merged { "commit" } else { "laptop" }, index);
         let run = Run { selection: &selection, head, time: Timestamp::UNIX_EPOCH, is_merged, ahead: &ahead, overwrite_drift };
         let plan = plan(&self.ledger, &run, &selected.iter().map(|name| (name.clone(), source.get(name).copied())).collect());

@@ -7,7 +7,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::git::Oid;
+use crate::error::Result;
+use crate::git::{Oid, Relation};
 use crate::target::{Selection, TargetName};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,10 +34,18 @@ impl Seen {
         self.0.iter().rfind(|(_, glob)| glob.matches(target)).map(|(mark, _)| mark.source)
     }
 
-    /// The commits whose standing to HEAD a run over `targets` must know.
-    pub fn commits_for<'a>(&self, targets: impl Iterator<Item = &'a TargetName>, selection: &Selection) -> BTreeSet<Oid> {
-        let replaceable = self.0.iter().filter(|(mark, _)| selection.includes(&mark.targets)).map(|(mark, _)| mark.source);
-        targets.filter_map(|target| self.of(target)).chain(replaceable).collect()
+    /// The commits that are ahead of HEAD. It asks from the newest down, and stops at the first that is behind.
+    pub fn ahead(&self, mut relation: impl FnMut(Oid) -> Result<Relation>) -> Result<BTreeSet<Oid>> {
+        let (mut ahead, mut commits) = (BTreeSet::new(), Vec::from_iter(self.0.iter().map(|(mark, _)| mark.source)));
+        commits.dedup();
+        for commit in commits.into_iter().rev() {
+            match relation(commit)? {
+                Relation::Behind => break,
+                Relation::Ahead => ahead.extend([commit]),
+                Relation::Gone => {}
+            }
+        }
+        Ok(ahead)
     }
 
     /// After `selection` has been published from `head`.

@@ -139,17 +139,16 @@ impl<'a> Assessor<'a> {
     }
 
     fn commits_ahead(&mut self, shelf: &Shelf, names: &BTreeSet<&TargetName>, review: &mut Review) -> Result<BTreeSet<Oid>> {
-        let mut ahead = BTreeSet::new();
-        let Some(ancestry) = self.ancestry.as_mut().filter(|_| self.options.mode != Mode::Verify) else { return Ok(ahead) };
-        for commit in shelf.ledger.seen.commits_for(names.iter().copied(), &self.options.selection) {
-            match ancestry.relation(commit)? {
-                Relation::Behind => {}
-                Relation::Ahead => drop(ahead.insert(commit)),
-                Relation::Gone => review.warnings.push(format!("{} was published, but has left the source branch: was that force-pushed?", commit.short())),
-            }
-        }
+        let Some(ancestry) = self.ancestry.as_mut().filter(|_| self.options.mode != Mode::Verify) else { return Ok(BTreeSet::new()) };
+        let mut ahead = shelf.ledger.seen.ahead(|commit| {
+            let relation = ancestry.relation(commit)?;
+            let warning = format!("{} was published, but has left the source branch: was that force-pushed?", commit.short());
+            review.warnings.extend((relation == Relation::Gone && !review.warnings.contains(&warning)).then_some(warning));
+            Ok(relation)
+        })?;
+        let is_superseded = |name: &&TargetName| shelf.ledger.left_alone(name, &ahead) == Some(Verdict::Superseded);
         // Someone who is still working wants to see their change, even from an older start.
-        if self.options.mode == Mode::Preview && !ahead.is_empty() && (!self.is_merged || self.has_local_changes()?) {
+        if self.options.mode == Mode::Preview && names.iter().any(is_superseded) && (!self.is_merged || self.has_local_changes()?) {
             review.warnings.push("the release has newer commits than this checkout; `hydrant diff --base REV` shows only your changes".into());
             ahead.clear();
         }

@@ -53,7 +53,7 @@ fn nested_local_dependencies_are_built_afresh_whatever_archives_lie_around() {
 fn repository(project: &Project) -> Server {
     for version in ["1.0.0", "2.0.0"] {
         chart(project, "../far", version, "", &format!("v{version}{{{{ .Values.suffix }}}}"));
-        project.sh("helm package ../far -d ../served");
+        project.write("../far/values.yaml", "").sh("helm package ../far -d ../served");
     }
     project.sh("helm repo index ../served");
     Server::of_folder(project.scratch("served"))

@@ -16,13 +16,13 @@ fn every_output_shape_is_read() {
         format!("helper = 1\nfirst = {a}\nitems = [first, {b}]"),
         format!("import manifests\nmanifests.yaml_stream([{a}, None, [{b}]])"),
         format!("[{a}, {b}]"),
-        format!("print('kind: Noise')\napps.both = [{a}, {b}]"),
+        format!("print('kind: Noise')\napps = {{both = [{a}, {b}]}}"),
     ];
     let project = Project::new(ONE_APP);
     for shape in shapes {
         assert_eq!(values(project.write("app/main.k", &shape)), ["1", "2"], "{shape}");
     }
-    project.write("app/main.k", format!("replicas = 3\nmap = {a}")).run("render").exits(3).says("replicas is a number");
+    project.write("app/main.k", format!("replicas = 3\nfirst = {a}")).run("render").exits(3).says("replicas is a number");
     project.write("app/main.k", format!("forgotten = {b}\nitems = [{a}]")).ok("check").says("not in `items`");
     project.write("app/main.k", "_hidden = 1").run("check").exits(4).says("[empty]");
 }
@@ -58,7 +58,7 @@ fn an_error_points_at_the_line() {
 #[test]
 fn a_program_that_reads_files_is_never_skipped_and_a_forgotten_sibling_is_named() {
     let project = Project::new(ONE_APP);
-    project.write("word.txt", "one").write("app/main.k", format!("import file\n{}", kcl_map("a", "file.read('../word.txt')")));
+    project.write("app/word.txt", "one").write("app/main.k", format!("import file\n{}", kcl_map("a", "file.read('word.txt')")));
     project.write("app/service.k", "").commit();
     project.ok("publish").says("main.k does not import app/service.k");
     project.ok("explain app").says("imports `file`, so it is never skipped");

@@ -66,7 +66,7 @@ fn kustomize_ignores_the_users_environment_and_names_a_patch_that_matches_nothin
     let project = Project::example("kustomize").with_env("KUSTOMIZE_ENABLE_MANAGEDBY_LABEL", "on");
     project.ok("render").never_says("managed-by");
     let overlay = "apps/web/overlays/prod/kustomization.yaml";
-    project.append(overlay, "patches: [{target: {kind: Deployment, name: wbe}, patch: '[{op: add, path: /a, value: 1}]'}]\n");
+    project.append(overlay, "patches: [{target: {kind: Deployment, name: wbe}, patch: '- {op: add, path: /a, value: 1}'}]\n");
     project.ok("check").says("the patch for Deployment wbe");
     project.write(overlay, "resources: []").run("check").exits(4).says("[empty]");
     project.write(overlay, "resources: ['https://example.invalid/base?ref=main']").ok("explain prod/web").says("no commit pins");

@@ -46,7 +46,7 @@ fn a_readable_secret_is_refused_without_showing_its_value() {
 #[test]
 fn a_guards_level_can_be_changed() {
     let project = Project::new("apps: [{path: app}]\n");
-    project.write("app/a.yaml", config_map("a", "1") + &object("Namespace", "n", "")).ok("check").says("ConfigMap a has no namespace").never_says("Namespace n");
+    project.write("app/a.yaml", config_map("a", "1") + &object("Namespace", "ns", "")).ok("check").says("ConfigMap a has no namespace").never_says("Namespace n");
     project.append("hydrant.yaml", "guards: {missing-namespace: error}\n").run("check").exits(4);
     project.edit("hydrant.yaml", "error", "off").ok("check").never_says("namespace");
 }

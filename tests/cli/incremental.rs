@@ -20,7 +20,7 @@ fn fleet() -> Project {
     let globs = r#"import*("../../lib/pkl/glob/*.pkl").toMap().values.map((it) -> it.word).join("") + read*("../../lib/text/*").toMap().values.map((it) -> it.text).join("")"#;
     project.write("apps/pkl1/main.pkl", pkl_map("pkl1", pkl)).write("apps/pkl2/main.pkl", pkl_map("pkl2", pkl)).write("apps/pkl3/main.pkl", pkl_map("pkl3", globs));
     project.write("shadowed.pkl", "word = \"v0\"").write("lib/pkl/base.pkl", "word = import(\"deep.pkl\").word + \"v0\"").write("lib/pkl/deep.pkl", "word = \"v0\"");
-    project.write("kcl.mod", "[package]\nname = 'fleet'\n").write("lib/kcl/a.k", "words = {a = 'v0'}");
+    project.write("kcl.mod", "[package]\nname = 'fleet'\n").write("lib/kcl/a.k", "_words = {a = 'v0'}").write("lib/kcl/z.k", "words = _words");
     project.write("apps/kcl/main.k", format!("import lib.kcl\n{}", kcl_map("kcl", "str(kcl.words) + 'v0'")));
     chart(&project, "lib/leaf", "1.0.0", "", "v0");
     chart(&project, "lib/middle", "1.0.0", "{name: leaf, version: 1.0.0, repository: 'file://../leaf'}", "v0");
@@ -45,7 +45,7 @@ fn optional_files(word: &str) -> Vec<(&'static str, String)> {
         ("apps/shadowed.pkl", format!("word = \"{word}\"")),
         ("lib/pkl/glob/a.pkl", format!("word = \"{word}\"")),
         ("lib/text/a", word.to_owned()),
-        ("lib/kcl/b.k", format!("words: {{b = '{word}'}}")),
+        ("lib/kcl/b.k", format!("_words |= {{b = '{word}'}}")),
         ("extra-values.yaml", format!("extra: {word}")),
         ("lib/leaf/templates/more.yaml", config_map("leaf-more", word)),
         ("lib/near/word.libsonnet", format!("'{word}'")),
@@ -94,7 +94,7 @@ fn only_the_affected_targets_run_an_engine_also_on_a_fresh_runner() {
     let cases = [
         ("README.md", "", ""),
         ("apps/pkl2/main.pkl", "pkl2", "pkl"),
-        ("lib/pkl/deep.pkl", "pkl1 pkl2 pkl3", "pkl"),
+        ("lib/pkl/deep.pkl", "pkl1 pkl2", "pkl"),
         ("lib/kcl/a.k", "kcl", "kcl"),
         ("lib/base/file.txt", "kustomize", "kustomize"),
         ("lib/leaf/templates/map.yaml", "helm", "helm helm helm"),

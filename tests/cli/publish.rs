@@ -95,7 +95,7 @@ fn an_unmerged_commit_needs_a_flag() {
 #[test]
 fn the_users_repository_is_untouched_and_their_hooks_do_not_run() {
     let project = Project::shop();
-    project.sh("git tag -a v1 -m v1 && git config push.followTags true && mkdir ~/hooks && git config --global core.hooksPath ~/hooks");
+    project.sh("git tag -a v1 -m v1 && git config push.followTags true && mkdir ~/hooks && git config --global core.hooksPath ~/hooks && git -C $REMOTE config core.hooksPath hooks");
     project.sh("for hook in pre-push reference-transaction; do printf '#!/bin/sh\\nexit 1\\n' > ~/hooks/$hook; chmod +x ~/hooks/$hook; done");
     let fingerprint = || project.sh("find . -type f | sort | xargs cksum");
     let before = fingerprint();

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 
 use super::wire::{self, Value, map};
 use crate::error::{Error, Result};
-use crate::source::{Input, Inputs, RepoPath, Source};
+use crate::source::{Glob, Input, Inputs, RepoPath, Source};
 use crate::text::regex;
 
 #[derive(Default)]
@@ -29,7 +29,8 @@ struct Mentions {
     paths: Vec<RepoPath>,
     /// File names whose folder can't be told from the string alone.
     names: BTreeSet<String>,
-    anything: bool,
+    /// Where its globs start.
+    folders: Vec<RepoPath>,
     uses_network: bool,
 }
 
@@ -88,8 +89,8 @@ impl Reads {
                 inputs.mark_unknowable(format!("{path} may read from the network"));
             }
             pending.extend(mentions.paths.iter().cloned());
-            if mentions.anything || !mentions.names.is_empty() {
-                let is_named = |other: &&RepoPath| mentions.anything || mentions.names.contains(other.file_name());
+            if !mentions.folders.is_empty() || !mentions.names.is_empty() {
+                let is_named = |other: &&RepoPath| mentions.names.contains(other.file_name()) || mentions.folders.iter().any(|dir| other.starts_with(dir));
                 pending.extend(self.modules.keys().filter(is_named).filter(|other| !seen.contains(*other)).cloned());
             }
         }
@@ -103,14 +104,20 @@ impl Mentions {
         let is_local = |read: regex::Captures| regex!(r"^(prop:|env:|[\w.-]*/|[\w.-]+$)").is_match(read.get(1).map_or("", |it| it.as_str()));
         let computes_uri = !regex!(r#"\bread[?*]?\s*\(\s*(?:"([^"\\]*))?"#).captures_iter(text).all(is_local);
         let mut mentions = Self {
-            anything: text.contains("import*") || text.contains("u{"),
+            // An escape can spell any name.
+            folders: Vec::from_iter(text.contains("u{").then(RepoPath::root)),
             uses_network: computes_uri || unpinned.captures_iter(text).any(|found| !found[2].contains("::sha256:")),
             ..Self::default()
         };
-        let dir = module.parent().unwrap_or_default();
+        let (dir, has_globs) = (module.parent().unwrap_or_default(), text.contains("import*"));
         // Every stretch between quotes counts as a string, so that a quote in a comment hides nothing.
         for literal in text.split('"').filter(|literal| !literal.contains('\n')) {
             let literal = percent_decode_str(literal).decode_utf8_lossy();
+            if has_globs && Glob::is_pattern(&literal) {
+                let start = literal.split(['*', '?', '[', '{']).next().and_then(|start| start.rsplit_once('/')).map_or("", |(folder, _)| folder);
+                let is_relative = !literal.starts_with(['@', '/']) && !literal.contains([':', '\\']) && !literal[start.len()..].contains("..");
+                mentions.folders.push(dir.join(start).ok().filter(|_| is_relative).unwrap_or_default());
+            }
             if let Some(rest) = literal.strip_prefix("...") {
                 let name = if rest.is_empty() { module.file_name() } else { rest.trim_start_matches('/') };
                 mentions.paths.extend(dir.ancestors().filter_map(|dir| dir.join(name).ok()));

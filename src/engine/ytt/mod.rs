@@ -27,7 +27,8 @@ impl Engine for Ytt {
     }
 
     fn detects(&self, module: &Module) -> bool {
-        let marker = regex!(r"(?m)(^|\s)#@( |data/|overlay/|yaml/|schema/)");
+        // Only at the start of a line, since a plain manifest may carry a template in a string.
+        let marker = regex!(r"(?m)^#@( |data/|overlay/|yaml/|schema/)");
         let below = || Module { files: module.source.walk(module.path).unwrap_or_default(), ..*module };
         module.mentions(&["yaml", "yml"], marker) || below().mentions(&["yaml", "yml"], marker)
     }
@@ -54,18 +55,18 @@ impl Engine for Ytt {
 fn arguments(job: &Job, values_file: &str) -> Result<(Vec<String>, Values)> {
     let (mut args, mut texts, mut json) = (Vec::new(), String::new(), Vec::new());
     for entry in job.entries()?.unwrap_or_else(|| vec![job.path().clone()]) {
-        args.extend(words!["-f", entry.as_argument()]);
-        for file in job.source.walk(&entry)? {
-            let name = file.relative_to(&entry);
+        let mut files = job.source.walk(&entry)?;
+        files.sort();
+        for file in files {
+            let name = if file == entry { file.file_name().to_owned() } else { file.relative_to(&entry) };
             let is_hidden = name.split('/').any(|part| part.starts_with('.'));
             let is_ours = job.spec.all_value_files.contains(&file) || file.file_name() == crate::config::FILE_NAME;
             if file != entry && (is_hidden || is_ours) {
-                args.extend(words!["--file-mark", format!("{name}:exclude=true")]);
-            } else if file.extension() == "json" {
-                json.push(file);
-            } else {
-                texts += &job.source.read_text(&file)?;
+                continue;
             }
+            // One by one, under the names that `load` knows them by: given the folder, ytt would print the others too.
+            args.extend(words!["-f", format!("{name}={}", file.as_argument())]);
+            if file.extension() == "json" { json.push(file) } else { texts += &job.source.read_text(&file)? }
         }
     }
     let is_manifest = |file: &RepoPath| job.source.read(file).and_then(|bytes| read_resources(&bytes)).is_ok_and(|all| !all.is_empty());
@@ -80,7 +81,7 @@ fn arguments(job: &Job, values_file: &str) -> Result<(Vec<String>, Values)> {
         let text = job.source.read_text(&file)?;
         sets_namespace |= regex!(r"(?m)^namespace:").is_match(&text);
         match text.contains("#@data/values") {
-            true => args.extend(words!["-f", format!("hydrant-values/{}={}", args.len(), file.as_argument()).replacen('=', ".yaml=", 1)]),
+            true => args.extend(words!["-f", format!("values-{}.yaml={}", args.len(), file.as_argument())]),
             false => plain.extend(words!["--data-values-file", file.as_argument()]),
         }
     }

@@ -42,7 +42,10 @@ impl Server {
                 let handle = handle.clone();
                 std::thread::spawn(move || {
                     let mut body = Vec::new();
-                    request.as_reader().read_to_end(&mut body).unwrap();
+                    // A GET that offers an upgrade to HTTP/2 has a body with no end.
+                    if *request.method() != tiny_http::Method::Get {
+                        request.as_reader().read_to_end(&mut body).unwrap();
+                    }
                     let reply = handle(&request, body);
                     let mut response = tiny_http::Response::from_data(reply.body).with_status_code(reply.status);
                     reply.headers.iter().for_each(|(name, value)| response.add_header(tiny_http::Header::from_bytes(&**name, &**value).unwrap()));
