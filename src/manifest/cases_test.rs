@@ -29,5 +29,6 @@ fn no_case_gives_a_wrong_value_and_nearly_all_agree_with_kubectl() {
             _ => disagreeing.push(case["name"].to_string()),
         }
     }
-    assert_eq!(disagreeing, [""; 0]);
+    // kubectl takes `[!!str, b]`, which hydrant refuses.
+    assert_eq!(disagreeing, ["\"sloppy-tag-before-comma\""]);
 }

@@ -11,6 +11,8 @@ mod snapshot;
 mod write;
 
 pub use history::History;
+#[cfg(fuzzing)]
+pub use lock::Lock;
 pub use lock::{Entry, Hold, Owner};
 pub use remote::ReleaseRemote;
 pub use snapshot::{Shelf, Snapshot};

@@ -1,0 +1,174 @@
+"""Times hydrant beside a shell loop and the bare engines. docs/performance.md has the method."""
+
+import argparse
+import os
+import re
+import statistics
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import network
+from fleets import ENVS, FLEETS, App, generate
+
+
+def sh(script: str, cwd: Path, stdin: str | None = None) -> str:
+    run = subprocess.run(["bash", "-ec", script], cwd=cwd, input=stdin, text=True, stdout=subprocess.PIPE, check=True)
+    return run.stdout.strip()
+
+
+def timed(script: str, cwd: Path, stdin: str | None = None) -> float:
+    start = time.monotonic()
+    sh(script, cwd, stdin)
+    return time.monotonic() - start
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+class Fleet:
+    def __init__(self, root: Path, name: str, count: int) -> None:
+        self.dir = root / f"{name}-{count}"
+        self.source, self.remote = self.dir / "source", self.dir / "remote.git"
+        self.url = f"file://{self.remote}"
+        self.apps = generate(self.source, name, count)
+        self.version = 1
+        sh(f"git init -q --bare {self.remote}; git -C {self.remote} config uploadpack.allowFilter true", self.dir)
+        sh(f"git init -q; git remote add origin {self.url}", self.source)
+        self.commit()
+
+    def commit(self) -> None:
+        sh("git add -A; git commit -qm Change; git push -q origin main", self.source)
+
+    def clone(self) -> Path:
+        """What a fresh CI runner has: one commit, and no cache."""
+        sh(f"rm -rf runner $HYDRANT_CACHE_DIR; git clone -q --depth 1 {self.url} runner", self.dir)
+        # Git reads again any file as young as its index, and no runner starts hydrant within that second.
+        sh("sleep 1; git update-index -q --refresh; sync", self.dir / "runner")
+        return self.dir / "runner"
+
+    def publish(self, expected: str) -> Cost:
+        runner, peak = self.clone(), 0
+        start = time.monotonic()
+        hydrant = subprocess.Popen(["hydrant", "publish"], cwd=runner, stdout=(self.dir / "said").open("w"))
+        while hydrant.poll() is None:
+            with suppress(OSError, TypeError):
+                peak = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{hydrant.pid}/status").read_text())[1])
+            time.sleep(min(0.02, 0.001 + (time.monotonic() - start) / 200))
+        seconds, said = time.monotonic() - start, (self.dir / "said").read_text()
+        assert hydrant.returncode == 0 and expected in said, said[-500:]
+        return Cost(seconds, peak / 1024)
+
+    def cold(self) -> Cost:
+        sh("git for-each-ref --format='delete %(refname)' | grep -v /main | git update-ref --stdin", self.remote)
+        sh("git gc -q --prune=now", self.remote)
+        cost = self.publish(f"Published {len(self.apps) * len(ENVS)} targets")
+        files = sh(f"git ls-tree -r --name-only release {' '.join(ENVS)}", self.remote).split()
+        assert len(files) == len(self.apps) * len(ENVS) * 4
+        return cost
+
+    def change(self, app: App) -> Cost:
+        self.version += 1
+        file = self.source / app.image_file
+        file.write_text(re.sub(r":v\d+", f":v{self.version}", file.read_text()))
+        self.commit()
+        cost = self.publish("4 rendered")
+        assert len(sh(f"git grep -l ':v{self.version}$' release -- {' '.join(ENVS)}", self.remote).split()) == 4
+        return cost
+
+    def one_changed(self) -> Cost:
+        """The median of six, which take the engines in turn."""
+        return median([self.change(self.apps[number]) for number in range(6)])
+
+    def nothing_changed(self) -> Cost:
+        """A new commit that touches no input, so the state still has to move."""
+        costs = []
+        for _ in range(5):
+            sh("echo x >> README.md", self.source)
+            self.commit()
+            costs.append(self.publish("unchanged, 0 rendered"))
+        return median(costs)
+
+    def loop(self) -> float:
+        renders = [f"{app.command(env)} > ../out/{env}/{app.name}.yaml" for app in self.apps for env in ENVS]
+        push = f"cd ../out; git init -q; git add -A; git commit -qm Render; git push -q {self.url} HEAD:refs/heads/loop"
+        return timed("bash -e", self.clone(), "\n".join([f"mkdir -p ../out/{{{','.join(ENVS)}}}", *renders, push]))
+
+    def bare(self) -> float:
+        modules = " ".join(app.image_file for app in self.apps if app.engine == "pkl")
+        batches = [f"pkl eval -p env={env} {modules}" for env in ENVS if modules]
+        others = [app.command(env) for app in self.apps if app.engine != "pkl" for env in ENVS]
+        return timed(f"xargs -P {os.cpu_count()} -L 1 env > /dev/null", self.clone(), "\n".join(batches + others))
+
+    def lengthen(self, commits: int) -> None:
+        """Puts that many commits, each with a file of its own content, on top of both branches."""
+        for branch in ["main", "release"]:
+            head = f"commit refs/heads/{branch}\ncommitter Dev <dev@example.com> 1700000000 +0000\ndata 4\nOld\n"
+            parents = [f"from refs/heads/{branch}^0\n"] + [""] * (commits - 1)
+            stream = [f"{head}{parent}M 644 inline OLD\ndata 8\n{n:07}\n" for n, parent in enumerate(parents)]
+            sh("git fast-import --quiet", self.remote, "".join(stream))
+        sh("git pull -q origin main", self.source)
+        self.publish("0 rendered")
+
+
+def median(costs: list[Cost]) -> Cost:
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
+def compare(name: str, fleet: Fleet) -> tuple[Cost, Cost]:
+    loop, bare, cold = fleet.loop(), fleet.bare(), fleet.cold()
+    one, nothing = fleet.one_changed(), fleet.nothing_changed()
+    cells = [name, f"{loop:.1f} s", f"{bare:.2f} s"]
+    cells.append(f"{cold.seconds:.2f} s ({cold.seconds / bare:.2f}x bare, {loop / cold.seconds:.1f}x faster)")
+    cells += [f"{cost.seconds:.3f} s ({loop / cost.seconds:.0f}x faster)" for cost in (one, nothing)]
+    print(f"| {' | '.join(cells)} | {max(cold.megabytes, one.megabytes):.0f} MB |", flush=True)
+    return cold, one
+
+
+def against(what: str, cost: Cost, base: Cost) -> None:
+    time_taken = f"{cost.seconds:.2f} s ({cost.seconds / base.seconds:.2f}x)"
+    print(f"| {what} | {time_taken} | {cost.megabytes:.0f} MB ({cost.megabytes / base.megabytes:.1f}x) |", flush=True)
+
+
+def stretch(root: Path, fleet: Fleet, cold: Cost, one: Cost) -> None:
+    print("\n| The mixed fleet | Time | Memory |\n|---|--:|--:|")
+    large = Fleet(root, "mixed", len(fleet.apps) * 10)
+    against("Ten times the targets, cold", large.cold(), cold)
+    against("Ten times the targets, one app changed", large.one_changed(), one)
+    near, fleet.url = fleet.url, network.serve(fleet.dir, 0.05) + "/remote.git"
+    against("50 ms away, one app changed", fleet.one_changed(), one)
+    fleet.url = near
+    # Servers keep their repositories packed, and both sides of this comparison should be.
+    sh("git gc -q", fleet.remote)
+    young = fleet.one_changed()
+    fleet.lengthen(10_000)
+    sh("git gc -q", fleet.remote)
+    against("10,000 commits on both branches, one app changed", fleet.one_changed(), young)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--apps", type=int, default=250)
+    parser.add_argument("--fleets", nargs="+", choices=FLEETS, default=list(FLEETS))
+    parser.add_argument("--quick", action="store_true", help="leave out the larger, older and more distant fleets")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        root = Path(scratch)
+        (root / "gitconfig").write_text("[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n")
+        os.environ |= {"GIT_CONFIG_GLOBAL": f"{root}/gitconfig", "HYDRANT_CACHE_DIR": f"{root}/cache"}
+        print("| Fleet | Shell loop | Bare engines | Cold publish | One app changed | Nothing changed | Peak memory |")
+        print("|---|--:|--:|--:|--:|--:|--:|")
+        for name in sorted(options.fleets, key=list(FLEETS).index):
+            fleet = Fleet(root, name, options.apps)
+            cold, one = compare(name, fleet)
+            if name == "mixed" and not options.quick:
+                stretch(root, fleet, cold, one)
+
+
+main()
