@@ -69,11 +69,7 @@ impl Error {
     /// Fails with all of `errors`, if there are any.
     pub fn all(errors: impl IntoIterator<Item = Error>) -> Result<()> {
         let problems: Vec<_> = errors.into_iter().flat_map(|error| error.0).collect();
-        if problems.is_empty() {
-            Ok(())
-        } else {
-            Err(Self(problems))
-        }
+        if problems.is_empty() { Ok(()) } else { Err(Self(problems)) }
     }
 
     pub fn detail(self, text: impl AsRef<str>) -> Self {

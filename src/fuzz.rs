@@ -15,7 +15,12 @@ pub fn manifest(bytes: &[u8]) {
     }
     for resource in read_resources(bytes).unwrap_or_default() {
         let name = resource.file_name();
-        assert!(name.len() < 200 && !name.starts_with('.') && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"._-".contains(&it)), "{name}");
+        assert!(
+            name.len() < 200
+                && !name.starts_with('.')
+                && name.bytes().all(|it| it.is_ascii_alphanumeric() || b"._-".contains(&it)),
+            "{name}"
+        );
     }
 }
 

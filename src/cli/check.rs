@@ -40,6 +40,10 @@ impl Args {
             None => format!("Checked {}: all good.", count(review.unchanged, "target")),
             Some(_) => String::new(),
         };
-        Ok(Outcome { exit: Exit::of(&review), review, view: View { title: "hydrant check", is_detailed: false, conclusion } })
+        Ok(Outcome {
+            exit: Exit::of(&review),
+            review,
+            view: View { title: "hydrant check", is_detailed: false, conclusion },
+        })
     }
 }

@@ -117,12 +117,18 @@ impl Context {
         let within = dir.ancestors().position(|dir| dir.join(".git").exists()).map_or(usize::MAX, |root| root + 1);
         let found = dir.ancestors().take(if may_search { within } else { 1 }).find(|dir| dir.join(name).is_file());
         if search && found.is_none() {
-            let place = if may_search { format!("{FILE_NAME} in {} or above", dir.display()) } else { file.display().to_string() };
+            let place = if may_search {
+                format!("{FILE_NAME} in {} or above", dir.display())
+            } else {
+                file.display().to_string()
+            };
             return Err(Error::usage(format!("there is no {place}")).hint("`hydrant init` writes one"));
         }
         let dir = found.unwrap_or(&dir);
         let source = Source::work_tree(dir)?;
-        let file = source.locate(&dir.join(name)).ok_or_else(|| Error::usage("the config must lie in the repository, and have a UTF-8 name"))?;
+        let file = source
+            .locate(&dir.join(name))
+            .ok_or_else(|| Error::usage("the config must lie in the repository, and have a UTF-8 name"))?;
         Ok((source, file))
     }
 
@@ -154,7 +160,8 @@ impl Context {
     pub fn release(&self, patterns: &[String]) -> Result<(Source, ReleaseRemote, Selection)> {
         let (source, file) = self.locate(true)?;
         let config = Config::load_release(&source, &file)?;
-        let (remote, selection) = (ReleaseRemote::open(source.repo()?, &config)?, Selection::parse(patterns, &config.environments)?);
+        let (remote, selection) =
+            (ReleaseRemote::open(source.repo()?, &config)?, Selection::parse(patterns, &config.environments)?);
         Ok((source, remote, selection))
     }
 

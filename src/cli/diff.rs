@@ -50,7 +50,11 @@ impl Args {
     fn review(&self, context: &Context) -> Result<Review> {
         if self.base.is_none() && self.env.is_none() {
             let (session, mut snapshot, selection) = context.session(&self.targets, true)?;
-            let options = Options { allow_deletes: self.allow_deletes, is_detailed: true, ..Options::new(Mode::Preview, selection) };
+            let options = Options {
+                allow_deletes: self.allow_deletes,
+                is_detailed: true,
+                ..Options::new(Mode::Preview, selection)
+            };
             return session.review(&mut snapshot, context.renderer(&session.project), &options);
         }
         let (project, selection) = context.project(&self.targets)?;

@@ -23,7 +23,9 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Download the versions that `engines` pins, check their SHA-256, and record it in hydrant.engines.lock
-    #[command(after_help = "Examples:\n  hydrant engines install\n  hydrant engines install --mirror https://mirror.example.com/remote")]
+    #[command(
+        after_help = "Examples:\n  hydrant engines install\n  hydrant engines install --mirror https://mirror.example.com/remote"
+    )]
     Install {
         /// Get https://HOST/PATH from URL/HOST/PATH
         #[arg(long, value_name = "URL", env = MIRROR, hide_env_values = true)]
@@ -50,10 +52,18 @@ fn list(context: &Context) -> Result<Exit> {
     let (mut rows, mut items) = (Vec::new(), Vec::new());
     for (name, (tool, targets)) in needs {
         let (found, pin) = (toolbox.find(tool), toolbox.pin(tool));
-        let (version, path) = found.as_ref().map_or((None, None), |found| (found.version.as_deref(), Some(found.path.display().to_string())));
+        let (version, path) = found
+            .as_ref()
+            .map_or((None, None), |found| (found.version.as_deref(), Some(found.path.display().to_string())));
         let problem = found.as_ref().err().map(|error| format!("{error}: {}", error.problems()[0].hints.join("; ")));
         let place = path.clone().or(problem.clone()).unwrap_or_default();
-        rows.push(vec![name.to_owned(), targets.to_string(), pin.unwrap_or("-").to_owned(), version.unwrap_or("-").to_owned(), place]);
+        rows.push(vec![
+            name.to_owned(),
+            targets.to_string(),
+            pin.unwrap_or("-").to_owned(),
+            version.unwrap_or("-").to_owned(),
+            place,
+        ]);
         items.push(json!({"name": name, "targets": targets, "pinned": pin, "version": version, "path": path, "problem": problem}));
     }
     let mut page = Page::default();
@@ -73,7 +83,12 @@ fn install(context: &Context, mirror: Option<String>) -> Result<Exit> {
     for (tool, version) in toolbox.pinned() {
         let (path, is_new) = installer.install(tool, version)?;
         installer.save_lock()?;
-        page.line(format!("{} {version} {} {}", tool.name, if is_new { "is installed at" } else { "was there already, at" }, path.display()));
+        page.line(format!(
+            "{} {version} {} {}",
+            tool.name,
+            if is_new { "is installed at" } else { "was there already, at" },
+            path.display()
+        ));
         items.push(json!({"name": tool.name, "version": version, "path": path, "downloaded": is_new}));
     }
     if items.is_empty() {
@@ -85,7 +100,8 @@ fn install(context: &Context, mirror: Option<String>) -> Result<Exit> {
 /// For a runner: installs the pins that it lacks, and leaves the checkout as it is.
 pub fn install_missing(context: &Context) -> Result<()> {
     let (source, config) = context.config()?;
-    let (toolbox, mut installer) = (Toolbox::new(&config)?, Installer::new(&source, &config, std::env::var(MIRROR).ok())?);
+    let (toolbox, mut installer) =
+        (Toolbox::new(&config)?, Installer::new(&source, &config, std::env::var(MIRROR).ok())?);
     let mut missing = toolbox.pinned().filter(|(tool, _)| toolbox.find(tool).is_err());
     missing.try_for_each(|(tool, version)| installer.install(tool, version).map(drop))
 }

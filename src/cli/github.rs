@@ -45,7 +45,8 @@ impl Args {
     pub fn run(&self, context: &Context) -> Result<Exit> {
         let event = Event::from_environment()?;
         let outcome = self.outcome(context, &event).unwrap_or_else(|error| {
-            let (mut review, view) = (Review::default(), View { title: "hydrant failed", is_detailed: false, conclusion: String::new() });
+            let (mut review, view) =
+                (Review::default(), View { title: "hydrant failed", is_detailed: false, conclusion: String::new() });
             review.fail(&error);
             Outcome { exit: Exit::of(&review), review, view }
         });
@@ -62,8 +63,12 @@ impl Args {
             let config = context.locate(true).map(|(_, file)| file.to_string()).unwrap_or_default();
             let marker = format!("<!-- hydrant {} -->", Digest::of([&config, &self.targets]));
             let is_news = !outcome.review.targets.is_empty() || outcome.review.failure().is_some();
-            if let Err(error) = Comments::from_environment().and_then(|comments| comments.upsert(number, &marker, &report, is_news)) {
-                let message = format!("The report is in the job summary only. {error}. Commenting takes `pull-requests: write`, which a fork never gets.");
+            if let Err(error) =
+                Comments::from_environment().and_then(|comments| comments.upsert(number, &marker, &report, is_news))
+            {
+                let message = format!(
+                    "The report is in the job summary only. {error}. Commenting takes `pull-requests: write`, which a fork never gets."
+                );
                 context.ui.raw(github::annotation("warning", None, "hydrant could not comment", &message).as_bytes());
             }
         }
@@ -76,13 +81,22 @@ impl Args {
         super::engines::install_missing(context)?;
         match self.choose(context, event)? {
             Choice::Publish if event.is_from_pull_request() => {
-                Err(Error::usage("hydrant never publishes from a pull request").hint("publish on `push` to the source branch"))
+                Err(Error::usage("hydrant never publishes from a pull request")
+                    .hint("publish on `push` to the source branch"))
             }
-            Choice::Publish => publish::Args { targets, allow_deletes, overwrite_drift, ..Default::default() }.outcome(context),
+            Choice::Publish => {
+                publish::Args { targets, allow_deletes, overwrite_drift, ..Default::default() }.outcome(context)
+            }
             Choice::Verify => verify::Args { targets }.outcome(context),
             Choice::Check | Choice::Auto => check::Args { targets, staged: false }.outcome(context),
             Choice::Diff => {
-                let args = diff::Args { targets, base: base(context, event)?, env: None, allow_deletes, consults_release: true };
+                let args = diff::Args {
+                    targets,
+                    base: base(context, event)?,
+                    env: None,
+                    allow_deletes,
+                    consults_release: true,
+                };
                 // That a pull request changes something is no failure.
                 args.outcome(context).map(|outcome| Outcome { exit: Exit::of(&outcome.review), ..outcome })
             }
@@ -117,11 +131,16 @@ fn base(context: &Context, event: &Event) -> Result<Option<String>> {
 }
 
 fn write_results(review: &Review, report: &str, unique: &str) -> Result<()> {
-    let path = github::variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from).join(format!("hydrant-report-{}.md", &unique[..8]));
+    let path = github::variable("RUNNER_TEMP")
+        .map_or_else(std::env::temp_dir, PathBuf::from)
+        .join(format!("hydrant-report-{}.md", &unique[..8]));
     files::write(&path, report)?;
     github::append("GITHUB_STEP_SUMMARY", report)?;
     let names: Vec<_> = review.targets.iter().map(|target| target.name.as_str()).collect();
     let commits: Vec<_> = review.commits.iter().map(|landed| landed.commit.to_string()).collect();
     let (changed, names, commits) = (!names.is_empty(), serde_json::Value::from(names), commits.join(" "));
-    github::append("GITHUB_OUTPUT", &format!("changed={changed}\ntargets={names}\ncommit={commits}\nreport={}\n", path.display()))
+    github::append(
+        "GITHUB_OUTPUT",
+        &format!("changed={changed}\ntargets={names}\ncommit={commits}\nreport={}\n", path.display()),
+    )
 }

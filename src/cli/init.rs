@@ -25,7 +25,8 @@ impl Args {
         let (source, file) = context.locate(false)?;
         let path = source.absolute(&file);
         if path.symlink_metadata().is_ok() && !self.dry_run {
-            return Err(Error::usage(format!("{file} exists already")).hint("`hydrant init --dry-run` prints what it would hold"));
+            return Err(Error::usage(format!("{file} exists already"))
+                .hint("`hydrant init --dry-run` prints what it would hold"));
         }
         let text = propose(&source, &file.parent().unwrap_or_default())?;
         if self.dry_run {
@@ -33,8 +34,12 @@ impl Args {
         }
         files::write(&path, &text)?;
         files::replace(&path.with_file_name(SCHEMA_FILE), schema(), 0o644)?;
-        let project = Project::new(source, Config::parse(&text, &file)?, true).map_err(|error| error.hint(format!("{file} was written, and needs this edit")))?;
-        let mut page = Page::of(format!("Wrote {file} with {}, and {SCHEMA_FILE} for your editor.", count(project.targets.len(), "target")));
+        let project = Project::new(source, Config::parse(&text, &file)?, true)
+            .map_err(|error| error.hint(format!("{file} was written, and needs this edit")))?;
+        let mut page = Page::of(format!(
+            "Wrote {file} with {}, and {SCHEMA_FILE} for your editor.",
+            count(project.targets.len(), "target")
+        ));
         page.line("Next: `hydrant list` shows them, and `hydrant check` renders them.");
         Ok(context.confirm(&json!({"config": file, "targets": project.names().collect::<Vec<_>>()}), &page))
     }

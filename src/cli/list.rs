@@ -21,7 +21,13 @@ impl Args {
         let (project, selection) = context.project(&self.targets)?;
         project.warnings.iter().for_each(|warning| context.ui.warn(warning));
         let targets = project.select(&selection)?;
-        let row = |it: &&Target| vec![it.name.to_string(), it.engine.name().into(), it.spec.path.as_ref().map_or("-".into(), ToString::to_string)];
+        let row = |it: &&Target| {
+            vec![
+                it.name.to_string(),
+                it.engine.name().into(),
+                it.spec.path.as_ref().map_or("-".into(), ToString::to_string),
+            ]
+        };
         let item = |it: &&Target| json!({"name": it.name, "environment": it.spec.env, "app": it.spec.app, "engine": it.engine.name(), "path": it.spec.path});
         let mut page = Page::default();
         page.table(&["TARGET", "ENGINE", "PATH"], &targets.iter().map(row).collect::<Vec<_>>(), |_| Default::default());

@@ -26,7 +26,10 @@ impl Args {
         let environments = &remote.config.environments;
         self.envs.iter().try_for_each(|env| environments.get(env).map(drop))?;
         fetch_own(&remote)?;
-        let envs: Vec<_> = environments.names().filter(|env| self.envs.is_empty() || self.envs.iter().any(|chosen| chosen == env)).collect();
+        let envs: Vec<_> = environments
+            .names()
+            .filter(|env| self.envs.is_empty() || self.envs.iter().any(|chosen| chosen == env))
+            .collect();
         let (pushed, mut page) = (oci::push(&remote, &envs)?, Page::default());
         text::artifacts(&mut page, &pushed);
         Ok(context.confirm(&json!({"artifacts": pushed}), &page))

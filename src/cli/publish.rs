@@ -37,18 +37,36 @@ impl Args {
         let (session, snapshot, selection) = context.session(&self.targets, true)?;
         let Self { overwrite_drift, allow_deletes, allow_unmerged, .. } = *self;
         let is_detailed = context.ui.format == Format::Markdown;
-        let options = Options { overwrite_drift, allow_deletes, allow_unmerged, is_detailed, ..Options::new(Mode::Publish, selection) };
+        let options = Options {
+            overwrite_drift,
+            allow_deletes,
+            allow_unmerged,
+            is_detailed,
+            ..Options::new(Mode::Publish, selection)
+        };
         let mut review = session.publish(snapshot, context.renderer(&session.project), &options, self.dry_run)?;
         let conclusion = self.conclusion(&review);
         if !self.dry_run && review.failure().is_none() {
-            let selected = session.project.names().filter(|name| options.selection.matches(name)).map(|name| name.env().to_owned()).collect();
+            let selected = session
+                .project
+                .names()
+                .filter(|name| options.selection.matches(name))
+                .map(|name| name.env().to_owned())
+                .collect();
             review.push_artifacts(&session.remote, selected);
         }
-        Ok(Outcome { exit: Exit::of(&review), review, view: View { title: "hydrant publish", is_detailed: false, conclusion } })
+        Ok(Outcome {
+            exit: Exit::of(&review),
+            review,
+            view: View { title: "hydrant publish", is_detailed: false, conclusion },
+        })
     }
 
     fn conclusion(&self, review: &Review) -> String {
-        let (changed, rest) = (count(review.targets.len(), "target"), format!("{} unchanged, {} rendered", review.unchanged, review.rendered));
+        let (changed, rest) = (
+            count(review.targets.len(), "target"),
+            format!("{} unchanged, {} rendered", review.unchanged, review.rendered),
+        );
         match (review.failure(), review.targets.is_empty()) {
             (Some(_), _) => "Nothing was published.".to_owned(),
             (None, true) if review.commits.is_empty() => format!("Nothing to publish ({rest})."),

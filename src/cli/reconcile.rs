@@ -34,7 +34,11 @@ pub struct Args {
 }
 
 fn duration(text: &str) -> Result<Duration, String> {
-    let parsed = text.parse().map(Duration::from_secs).ok().or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
+    let parsed = text
+        .parse()
+        .map(Duration::from_secs)
+        .ok()
+        .or_else(|| text.parse::<jiff::SignedDuration>().ok()?.try_into().ok());
     parsed.ok_or_else(|| "write it as 90s or 5m".to_owned())
 }
 
@@ -44,9 +48,23 @@ impl Args {
         let snapshot = fetch_own(&remote)?;
         selection.check(snapshot.names())?;
         let kubectl = Kubectl { context: self.context.clone(), namespace: self.namespace.clone() };
-        let found = cluster::find(&kubectl, &remote, &snapshot.names().filter(|name| selection.matches(name)).collect::<Vec<_>>())?;
-        Error::all(found.iter().filter(|(_, syncers)| syncers.is_empty()).map(|(name, _)| cluster::no_match(&kubectl, &remote, name)))?;
-        let reconcile = Reconcile { kubectl: &kubectl, remote: &remote, with_source: self.with_source, wait: self.wait.then_some(self.timeout) };
+        let found = cluster::find(
+            &kubectl,
+            &remote,
+            &snapshot.names().filter(|name| selection.matches(name)).collect::<Vec<_>>(),
+        )?;
+        Error::all(
+            found
+                .iter()
+                .filter(|(_, syncers)| syncers.is_empty())
+                .map(|(name, _)| cluster::no_match(&kubectl, &remote, name)),
+        )?;
+        let reconcile = Reconcile {
+            kubectl: &kubectl,
+            remote: &remote,
+            with_source: self.with_source,
+            wait: self.wait.then_some(self.timeout),
+        };
         let syncers = reconcile.run(found)?;
         Ok(context.confirm(&json!({"reconciled": syncers}), &operations::reconciled(&syncers, self.wait)))
     }

@@ -35,7 +35,9 @@ pub struct Args {
 impl Args {
     pub fn run(&self, context: &Context) -> Result<Exit> {
         let (project, selection) = context.project(&self.targets)?;
-        let renders = crate::render::Renderer { checks_variation: self.out_dir.is_some(), ..context.quick_renderer(&project) }.render_afresh(&project.select(&selection)?);
+        let renders =
+            crate::render::Renderer { checks_variation: self.out_dir.is_some(), ..context.quick_renderer(&project) }
+                .render_afresh(&project.select(&selection)?);
         let review = Review::of_output(&Policy::new(&project)?, &renders, &selection, self.out_dir.is_some());
         let folders = folders(renders)?;
         context.ui.err(&text::problems(&review, &context.ui));
@@ -46,7 +48,13 @@ impl Args {
         }
     }
 
-    fn write(&self, context: &Context, dir: &Path, folders: &BTreeMap<TargetName, Folder>, selection: &Selection) -> Result<Exit> {
+    fn write(
+        &self,
+        context: &Context,
+        dir: &Path,
+        folders: &BTreeMap<TargetName, Folder>,
+        selection: &Selection,
+    ) -> Result<Exit> {
         let path = context.path(dir);
         let out = OutDir::compare(&path, folders, selection)?;
         if !self.check {
@@ -60,7 +68,9 @@ impl Args {
             (false, false) => format!("Updated {dir}: {changes}."),
         });
         let files: Vec<_> = out.changes().map(|(path, change)| json!({"path": path, "change": change})).collect();
-        Ok(context.confirm(&json!({"changed": !files.is_empty(), "files": files}), &page).or_differs(self.check && !files.is_empty()))
+        Ok(context
+            .confirm(&json!({"changed": !files.is_empty(), "files": files}), &page)
+            .or_differs(self.check && !files.is_empty()))
     }
 }
 
@@ -74,7 +84,11 @@ fn print(context: &Context, folders: &BTreeMap<TargetName, Folder>) -> Result<Ex
         context.ui.json(&json!({"targets": targets}));
         return Ok(Exit::Fine);
     }
-    let documents = folders.iter().flat_map(|(name, folder)| folder.manifests().map(move |(file, yaml)| (name, file, yaml)));
-    let yaml: String = documents.map(|(name, file, yaml)| format!("---\n# {name}/{file}\n{}", String::from_utf8_lossy(yaml))).collect();
-    Ok(context.print(if context.ui.format == Format::Markdown { markdown::fenced("yaml", &yaml) } else { yaml }.as_bytes()))
+    let documents =
+        folders.iter().flat_map(|(name, folder)| folder.manifests().map(move |(file, yaml)| (name, file, yaml)));
+    let yaml: String = documents
+        .map(|(name, file, yaml)| format!("---\n# {name}/{file}\n{}", String::from_utf8_lossy(yaml)))
+        .collect();
+    Ok(context
+        .print(if context.ui.format == Format::Markdown { markdown::fenced("yaml", &yaml) } else { yaml }.as_bytes()))
 }

@@ -34,7 +34,8 @@ impl Args {
     pub fn run(&self, context: &Context) -> Result<Exit> {
         let (source, remote, selection) = context.release(&self.targets)?;
         // The apps' own waivers count if the apps can be read.
-        let project = Project::new(source.reopen()?, remote.config.clone(), true).or_else(|_| Project::without_targets(source, remote.config.clone()))?;
+        let project = Project::new(source.reopen()?, remote.config.clone(), true)
+            .or_else(|_| Project::without_targets(source, remote.config.clone()))?;
         let mut review = Rollback {
             remote: &remote,
             repo: project.source.repo()?,
@@ -48,9 +49,16 @@ impl Args {
         .run()?;
         let conclusion = match review.commits.is_empty() {
             true => "Nothing was pushed.".to_owned(),
-            false => format!("Rolled back on {}. Once the source is fixed, `hydrant resume` lets publishing go on.", super::publish::landed(&review.commits)),
+            false => format!(
+                "Rolled back on {}. Once the source is fixed, `hydrant resume` lets publishing go on.",
+                super::publish::landed(&review.commits)
+            ),
         };
         review.push_artifacts(&remote, review.held.iter().map(|held| held.name.env().to_owned()).collect());
-        Ok(context.show(&Outcome { exit: Exit::of(&review), review, view: View { title: "hydrant rollback", is_detailed: true, conclusion } }))
+        Ok(context.show(&Outcome {
+            exit: Exit::of(&review),
+            review,
+            view: View { title: "hydrant rollback", is_detailed: true, conclusion },
+        }))
     }
 }

@@ -45,7 +45,10 @@ impl Args {
         };
         warnings.iter().for_each(|warning| context.ui.warn(warning));
         if let Some(name) = self.context.clone() {
-            let (kubectl, names) = (Kubectl { context: name, namespace: self.namespace.clone() }, Vec::from_iter(rows.iter().map(|row| row.name.clone())));
+            let (kubectl, names) = (
+                Kubectl { context: name, namespace: self.namespace.clone() },
+                Vec::from_iter(rows.iter().map(|row| row.name.clone())),
+            );
             let mut found = cluster::find(&kubectl, &remote, &names.iter().collect::<Vec<_>>())?;
             if let Some(first) = names.first().filter(|_| found.values().all(Vec::is_empty)) {
                 return Err(cluster::no_match(&kubectl, &remote, first));

@@ -21,7 +21,11 @@ impl Args {
 
     pub fn outcome(&self, context: &Context) -> Result<Outcome> {
         let (session, mut snapshot, selection) = context.session(&self.targets, false)?;
-        let review = session.review(&mut snapshot, context.renderer(&session.project), &Options::new(Mode::Verify, selection))?;
+        let review = session.review(
+            &mut snapshot,
+            context.renderer(&session.project),
+            &Options::new(Mode::Verify, selection),
+        )?;
         let is_held = |name: &crate::target::TargetName| review.held.iter().any(|held| held.name == *name);
         let remedy = if review.targets.iter().all(|target| is_held(&target.name)) { "resume" } else { "publish" };
         let conclusion = match (review.targets.len(), review.failure()) {

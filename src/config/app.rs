@@ -97,7 +97,8 @@ struct ValueFileKeys {
 
 impl<'de> Deserialize<'de> for ValueFile {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let ValueFileKeys { path, optional } = text_or_map(deserializer, |path| ValueFileKeys { path, optional: false })?;
+        let ValueFileKeys { path, optional } =
+            text_or_map(deserializer, |path| ValueFileKeys { path, optional: false })?;
         Ok(Self { path, optional })
     }
 }
@@ -129,7 +130,8 @@ impl App {
         for layer in layers.iter().copied().chain(overrides) {
             merge(&mut merged, layer.to_json());
         }
-        serde_json::from_value(merged.into()).map_err(|cause| Error::usage(format!("cannot merge the app's keys: {cause}")))
+        serde_json::from_value(merged.into())
+            .map_err(|cause| Error::usage(format!("cannot merge the app's keys: {cause}")))
     }
 
     /// Replaces `{app}` and `{env}` in everything that is a path or a name.

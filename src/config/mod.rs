@@ -83,7 +83,8 @@ impl Config {
             let Ok((Essentials { release, environments }, _)) = parse::document(&text, file) else {
                 return Err(error);
             };
-            let config = Self { release: release.unwrap_or_default(), environments, file: file.clone(), ..Self::default() };
+            let config =
+                Self { release: release.unwrap_or_default(), environments, file: file.clone(), ..Self::default() };
             config.check_release().map(|()| config)
         })
     }

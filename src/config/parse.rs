@@ -30,7 +30,8 @@ pub(super) fn document<T: DeserializeOwned>(text: &str, file: &RepoPath) -> Resu
     let text = text.trim_start_matches('\u{feff}');
     let outline = Node::parse(text).map_err(|(error, line)| error.at(file, line))?;
     Error::all(lint(&outline, false).into_iter().map(|(error, line)| error.at(file, Some(line))))?;
-    let parsed = serde_yaml::from_str(text).map_err(|cause| explain(&cause).at(file, cause.location().map(|at| at.line())))?;
+    let parsed =
+        serde_yaml::from_str(text).map_err(|cause| explain(&cause).at(file, cause.location().map(|at| at.line())))?;
     Ok((parsed, outline))
 }
 
@@ -52,7 +53,10 @@ fn lint(node: &Node, in_values: bool) -> Vec<(Error, usize)> {
                         errors.push((error.hint("use `defaults`, a pattern or `valueFiles` to share keys"), key.line));
                     }
                     Some(name) if !seen.insert(name) => {
-                        errors.push((Error::usage(format!("the key `{name}` is given twice")).hint("keep one"), key.line));
+                        errors.push((
+                            Error::usage(format!("the key `{name}` is given twice")).hint("keep one"),
+                            key.line,
+                        ));
                     }
                     _ => errors.extend(lint(value, in_values || key.text() == Some("values"))),
                 }

@@ -75,7 +75,9 @@ impl Default for Sync {
 impl Sync {
     pub(super) fn check(&self, release: &Release) -> Option<Error> {
         if self.publish && release.consumer.is_none() {
-            return Some(Error::usage("sync.publish needs to know the consumer").hint("set release.for to argo or flux"));
+            return Some(
+                Error::usage("sync.publish needs to know the consumer").hint("set release.for to argo or flux"),
+            );
         }
         (!regex!(r"^([0-9]+(\.[0-9]+)?(ms|s|m|h))+$").is_match(&self.interval))
             .then(|| Error::usage("sync.interval is no duration").hint("write it as 30s, 5m or 1h"))

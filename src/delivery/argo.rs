@@ -57,15 +57,18 @@ pub(super) fn application(delivery: &Delivery, item: &Item) -> Result<Json> {
 pub(super) fn application_set(delivery: &Delivery, items: &[Item]) -> Result<Vec<Json>> {
     let (config, sync) = (delivery.config(), &delivery.config().sync);
     if delivery.source == SyncSource::Oci {
-        return Err(Error::usage("an ApplicationSet's git generator can't read an OCI artifact").hint("use an Application for each target"));
+        return Err(Error::usage("an ApplicationSet's git generator can't read an OCI artifact")
+            .hint("use an Application for each target"));
     }
     let envs: BTreeSet<_> = items.iter().map(|item| item.name.env()).collect();
     // Each environment publishes its own objects, so then each needs its own set.
-    let groups: Vec<Vec<_>> = if sync.publish { envs.iter().map(|env| vec![*env]).collect() } else { vec![envs.into_iter().collect()] };
+    let groups: Vec<Vec<_>> =
+        if sync.publish { envs.iter().map(|env| vec![*env]).collect() } else { vec![envs.into_iter().collect()] };
     let mut objects = Vec::new();
     for envs in groups.iter().filter(|envs| !envs.is_empty()) {
         let generator = |env: &&str| {
-            let ((url, branch), (server, name)) = (delivery.origin(env)?, destination(config.environments.get(env)?.cluster.as_deref()));
+            let ((url, branch), (server, name)) =
+                (delivery.origin(env)?, destination(config.environments.get(env)?.cluster.as_deref()));
             let own = sync.publish.then(|| json!({"path": delivery.folder(&[env, APP]), "exclude": true}));
             let directories: Vec<_> = [json!({"path": delivery.folder(&[env, "*"])})].into_iter().chain(own).collect();
             let (server, name) = (server.unwrap_or_default(), name.unwrap_or_default());
@@ -73,7 +76,8 @@ pub(super) fn application_set(delivery: &Delivery, items: &[Item]) -> Result<Vec
             Ok(json!({"git": {"repoURL": url, "revision": branch, "directories": directories, "values": values}}))
         };
         let source = json!({"repoURL": delivery.origin(envs[0])?.0, "targetRevision": "{{ .values.branch }}", "path": "{{ .path.path }}"});
-        let destination = json!({"server": "{{ .values.server }}", "name": "{{ .values.cluster }}", "namespace": "default"});
+        let destination =
+            json!({"server": "{{ .values.server }}", "name": "{{ .values.cluster }}", "namespace": "default"});
         let name = if sync.publish { names::of(sync, envs[0], "hydrant") } else { names::prefix(sync) + "hydrant" };
         objects.push(tidy(json!({
             "apiVersion": API,

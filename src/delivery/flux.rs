@@ -40,7 +40,8 @@ fn source(delivery: &Delivery, env: &str) -> Result<Json> {
 
 fn kustomization(delivery: &Delivery, item: &Item, source: &Json) -> Json {
     let (sync, env, app) = (&delivery.config().sync, item.name.env(), item.name.app());
-    let depends_on: Vec<_> = item.depends_on.iter().map(|other| json!({"name": names::of(sync, env, other.app())})).collect();
+    let depends_on: Vec<_> =
+        item.depends_on.iter().map(|other| json!({"name": names::of(sync, env, other.app())})).collect();
     tidy(json!({
         "apiVersion": "kustomize.toolkit.fluxcd.io/v1",
         "kind": "Kustomization",

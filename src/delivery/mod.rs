@@ -43,7 +43,9 @@ pub struct Delivery<'a> {
 pub fn open_project(source: Source, config: Config, trust_cache: bool) -> Result<Project> {
     let mut project = Project::new(source, config, trust_cache)?;
     if let Some(clash) = project.names().find(|name| project.config.sync.publish && name.app() == APP) {
-        return Err(Error::usage(format!("{clash} has the name that `sync.publish` needs")).hint("give the app another `name`"));
+        return Err(
+            Error::usage(format!("{clash} has the name that `sync.publish` needs")).hint("give the app another `name`")
+        );
     }
     items(&project, project.names())?;
     project.targets.extend(targets(&project, &[])?);
@@ -60,13 +62,22 @@ pub fn targets(project: &Project, held: &[&TargetName]) -> Result<Vec<Target>> {
     let delivery = Delivery { project, consumer, source: sync.source, application_set: sync.application_set, url };
     let target = |(env, environment): (&str, &crate::config::Environment)| {
         let name = TargetName::new(env, APP)?;
-        let mut names: Vec<_> = project.names().chain(held.iter().copied()).chain([&name]).filter(|other| other.env() == env).collect();
+        let mut names: Vec<_> =
+            project.names().chain(held.iter().copied()).chain([&name]).filter(|other| other.env() == env).collect();
         names.sort();
         names.dedup();
-        let objects = delivery.check_url().and_then(|()| delivery.objects(&names)).map_err(|error| config.blame(&["sync"], error))?;
-        let settings = App { values: Some(Values::from_iter([("objects".to_owned(), objects.into())])), ..App::default() };
+        let objects = delivery
+            .check_url()
+            .and_then(|()| delivery.objects(&names))
+            .map_err(|error| config.blame(&["sync"], error))?;
+        let settings =
+            App { values: Some(Values::from_iter([("objects".to_owned(), objects.into())])), ..App::default() };
         let (app, env, environment) = (APP.to_owned(), env.to_owned(), Arc::new(environment.clone()));
-        Ok(Target { name, engine: &Generated, spec: Spec { app, env, settings, environment, consumer: Some(consumer), ..Spec::default() } })
+        Ok(Target {
+            name,
+            engine: &Generated,
+            spec: Spec { app, env, settings, environment, consumer: Some(consumer), ..Spec::default() },
+        })
     };
     config.environments.iter().map(target).collect()
 }
@@ -75,9 +86,13 @@ impl Delivery<'_> {
     pub fn objects(&self, targets: &[&TargetName]) -> Result<Vec<Json>> {
         let sync = &self.config().sync;
         if let Some(prefix) = sync.prefix.as_ref().filter(|prefix| !names::is_plain(prefix) || prefix.len() > 30) {
-            return Err(Error::usage(format!("{prefix:?} can't start a name")).hint("use up to 30 lower-case letters, digits and -"));
+            return Err(Error::usage(format!("{prefix:?} can't start a name"))
+                .hint("use up to 30 lower-case letters, digits and -"));
         }
-        let mut items = items(self.project, self.project.names().filter(|name| !targets.contains(name)).chain(targets.iter().copied()))?;
+        let mut items = items(
+            self.project,
+            self.project.names().filter(|name| !targets.contains(name)).chain(targets.iter().copied()),
+        )?;
         items.drain(..items.len() - targets.len());
         match (self.consumer, self.application_set) {
             (Consumer::Argo, false) => items.iter().map(|item| argo::application(self, item)).collect(),
@@ -89,10 +104,14 @@ impl Delivery<'_> {
 
     /// Whether the consumer can fetch from the repository's URL at all.
     pub fn check_url(&self) -> Result<()> {
-        let Some(url) = self.url.filter(|_| self.source == SyncSource::Git).map(url::for_clusters) else { return Ok(()) };
+        let Some(url) = self.url.filter(|_| self.source == SyncSource::Git).map(url::for_clusters) else {
+            return Ok(());
+        };
         let suits_flux = ["https://", "http://", "ssh://"].iter().any(|scheme| url.starts_with(scheme));
         if url::is_local(&url) || (self.consumer == Consumer::Flux && !suits_flux) {
-            return Err(Error::usage(format!("the cluster can't fetch from {url}: set `sync.url` to an https:// or ssh:// URL")));
+            return Err(Error::usage(format!(
+                "the cluster can't fetch from {url}: set `sync.url` to an https:// or ssh:// URL"
+            )));
         }
         Ok(())
     }
@@ -106,11 +125,12 @@ impl Delivery<'_> {
         let release = &self.config().release;
         match (self.source, &release.oci, self.url) {
             (SyncSource::Oci, Some(oci), _) => Ok((format!("oci://{}", oci.repository(env)), oci.tag(env))),
-            (SyncSource::Oci, None, _) => Err(Error::usage("the config names no registry").hint("set `release.oci.url`")),
-            (SyncSource::Git, _, Some(url)) => Ok((url::for_clusters(url), release.branch_for(env))),
-            (SyncSource::Git, ..) => {
-                Err(Error::usage("it is not known by which URL a cluster reaches the release").hint("set `sync.url`, such as https://HOST/ORG/REPO.git"))
+            (SyncSource::Oci, None, _) => {
+                Err(Error::usage("the config names no registry").hint("set `release.oci.url`"))
             }
+            (SyncSource::Git, _, Some(url)) => Ok((url::for_clusters(url), release.branch_for(env))),
+            (SyncSource::Git, ..) => Err(Error::usage("it is not known by which URL a cluster reaches the release")
+                .hint("set `sync.url`, such as https://HOST/ORG/REPO.git")),
         }
     }
 
@@ -145,15 +165,24 @@ fn items<'a>(project: &'a Project, names: impl Iterator<Item = &'a TargetName>) 
                 }
                 None if names.iter().any(|other| other.app() == app) => {}
                 None => {
-                    let error = Error::usage(format!("{} depends on `{app}`, which is no app", name.app())).at(&project.config.file, None);
+                    let error = Error::usage(format!("{} depends on `{app}`, which is no app", name.app()))
+                        .at(&project.config.file, None);
                     return Err(error.hint(suggest(app, names.iter().map(|name| name.app()))));
                 }
             }
         }
-        items.push(Item { name, namespace: settings.and_then(|settings| settings.namespace.as_deref()), depends_on, wave: 0 });
+        items.push(Item {
+            name,
+            namespace: settings.and_then(|settings| settings.namespace.as_deref()),
+            depends_on,
+            wave: 0,
+        });
     }
     let waves = graph::depths(names.len(), &order).map_err(|cycle| {
-        let error = Error::usage(format!("`dependsOn` forms a cycle among {}", some_of(cycle.iter().map(|index| names[*index]), 10)));
+        let error = Error::usage(format!(
+            "`dependsOn` forms a cycle among {}",
+            some_of(cycle.iter().map(|index| names[*index]), 10)
+        ));
         error.at(&project.config.file, None).hint("remove one of the dependencies")
     })?;
     Ok(items.into_iter().zip(waves).map(|(item, wave)| Item { wave, ..item }).collect())
@@ -163,7 +192,11 @@ fn items<'a>(project: &'a Project, names: impl Iterator<Item = &'a TargetName>) 
 fn tidy(mut json: Json) -> Json {
     if let Json::Object(fields) = &mut json {
         fields.values_mut().for_each(|value| *value = tidy(value.take()));
-        fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|it| !it.is_empty()) && value.as_object().is_none_or(|it| !it.is_empty()));
+        fields.retain(|_, value| {
+            !value.is_null()
+                && value.as_array().is_none_or(|it| !it.is_empty())
+                && value.as_object().is_none_or(|it| !it.is_empty())
+        });
     }
     json
 }

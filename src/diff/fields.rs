@@ -9,8 +9,17 @@ use similar::{Algorithm, DiffOp};
 use crate::manifest::{Value, write_document};
 
 /// What identifies a list's item, tried in this order.
-const ITEM_KEYS: [&[&str]; 9] =
-    [&["name"], &["mountPath"], &["containerPort"], &["port"], &["port", "protocol"], &["containerPort", "protocol"], &["host"], &["key"], &["kind", "name"]];
+const ITEM_KEYS: [&[&str]; 9] = [
+    &["name"],
+    &["mountPath"],
+    &["containerPort"],
+    &["port"],
+    &["port", "protocol"],
+    &["containerPort", "protocol"],
+    &["host"],
+    &["key"],
+    &["kind", "name"],
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -42,7 +51,9 @@ pub struct FieldDiff {
 impl FieldDiff {
     /// In one short line.
     pub fn briefly(&self) -> String {
-        let short = |value: &Option<Value>| value.as_ref().and_then(Value::inline).filter(|text| text.len() <= 80 && !self.hidden);
+        let short = |value: &Option<Value>| {
+            value.as_ref().and_then(Value::inline).filter(|text| text.len() <= 80 && !self.hidden)
+        };
         match (self.change, short(&self.before), short(&self.after)) {
             (FieldChange::Changed, Some(before), Some(after)) => format!("{} {before} -> {after}", self.path),
             (FieldChange::Added, _, Some(after)) => format!("{} added: {after}", self.path),
@@ -124,7 +135,8 @@ impl Place {
     fn compare_in_order(&self, old: &[Value], new: &[Value], found: &mut Vec<FieldDiff>) {
         let [old_texts, new_texts] = [old, new].map(|items| items.iter().map(write_document).collect::<Vec<_>>());
         let deadline = Instant::now() + Duration::from_secs(2);
-        for operation in similar::capture_diff_slices_deadline(Algorithm::Myers, &old_texts, &new_texts, Some(deadline)) {
+        for operation in similar::capture_diff_slices_deadline(Algorithm::Myers, &old_texts, &new_texts, Some(deadline))
+        {
             if matches!(operation, DiffOp::Equal { .. }) {
                 continue;
             }

@@ -76,7 +76,8 @@ pub struct ImageChange {
 impl std::fmt::Display for ImageChange {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let name = ImageRef::parse(&self.before).name;
-        match self.after.strip_prefix(&name).and_then(|rest| rest.strip_prefix(':')).filter(|rest| !rest.contains('/')) {
+        match self.after.strip_prefix(&name).and_then(|rest| rest.strip_prefix(':')).filter(|rest| !rest.contains('/'))
+        {
             Some(tag) => write!(f, "{} -> {tag}", self.before),
             None => write!(f, "{} -> {}", self.before, self.after),
         }
@@ -138,7 +139,8 @@ impl Comparison {
     }
 
     pub fn diff(&self) -> FolderDiff {
-        let resources = self.pairs.iter().filter_map(|(before, after)| ResourceDiff::of(before.as_ref(), after.as_ref()));
+        let resources =
+            self.pairs.iter().filter_map(|(before, after)| ResourceDiff::of(before.as_ref(), after.as_ref()));
         FolderDiff { resources: resources.collect(), files: self.files.clone() }
     }
 }
@@ -184,7 +186,8 @@ impl FolderDiff {
 
     /// One line: the images that changed, a lone change, or counts.
     pub fn summary(&self) -> String {
-        let images: std::collections::BTreeSet<_> = self.resources.iter().flat_map(|resource| &resource.images).collect();
+        let images: std::collections::BTreeSet<_> =
+            self.resources.iter().flat_map(|resource| &resource.images).collect();
         let changes = self.briefly();
         let others = changes.len().saturating_sub(self.resources.iter().map(|resource| resource.images.len()).sum());
         match (&changes[..], others) {
@@ -198,8 +201,13 @@ impl FolderDiff {
 
 /// `2 added, 1 removed`.
 pub fn tally(changes: impl Iterator<Item = Change> + Clone) -> String {
-    let counted = [Change::Added, Change::Changed, Change::Removed].map(|kind| (changes.clone().filter(|it| *it == kind).count(), kind));
-    let parts: Vec<_> = counted.iter().filter(|(number, _)| *number > 0).map(|(number, kind)| format!("{number} {}", kind.word())).collect();
+    let counted = [Change::Added, Change::Changed, Change::Removed]
+        .map(|kind| (changes.clone().filter(|it| *it == kind).count(), kind));
+    let parts: Vec<_> = counted
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, kind)| format!("{number} {}", kind.word()))
+        .collect();
     parts.join(", ")
 }
 
@@ -216,5 +224,8 @@ fn image_changes(before: &[&str], after: &[&str]) -> Vec<ImageChange> {
     if gone.len() == unmatched.len() {
         changes.extend(gone.into_iter().zip(unmatched));
     }
-    changes.into_iter().map(|(before, after)| ImageChange { before: (*before).into(), after: (*after).into() }).collect()
+    changes
+        .into_iter()
+        .map(|(before, after)| ImageChange { before: (*before).into(), after: (*after).into() })
+        .collect()
 }

@@ -84,7 +84,8 @@ fn arguments(job: &Job) -> Result<Vec<String>> {
     let relative = |path: &RepoPath| format!("./{}", path.relative_to(job.dir()));
     let mut args = words!["export", "--out", "json"];
     let files = job.files_in(job.dir(), "cue")?;
-    let has_package = |file: &&RepoPath| job.source.read_text(file).is_ok_and(|text| regex!(r"(?m)^\s*package\s").is_match(&text));
+    let has_package =
+        |file: &&RepoPath| job.source.read_text(file).is_ok_and(|text| regex!(r"(?m)^\s*package\s").is_match(&text));
     let (packaged, loose): (Vec<_>, Vec<_>) = files.iter().partition(has_package);
     match job.entries()? {
         Some(entries) => args.extend(entries.iter().map(relative)),
@@ -107,14 +108,20 @@ fn arguments(job: &Job) -> Result<Vec<String>> {
     let mut texts: Vec<_> = job.entries()?.unwrap_or(files).into_iter().filter_map(read).collect();
     let name = texts.iter().find_map(|text| package(text)).filter(|_| args.contains(&".".to_owned()));
     texts.extend(above.filter_map(read).filter(|text| name.is_some() && package(text) == name));
-    let tags: BTreeSet<_> = texts.iter().flat_map(|text| regex!(r"@tag\(\s*(\w+)").captures_iter(text)).map(|tag| tag[1].to_owned()).collect();
+    let tags: BTreeSet<_> = texts
+        .iter()
+        .flat_map(|text| regex!(r"@tag\(\s*(\w+)").captures_iter(text))
+        .map(|tag| tag[1].to_owned())
+        .collect();
     let mut values = job.context_values();
     values.retain(|key, _| tags.contains(key));
     values.extend(job.values());
     for (key, value) in values {
         if value.is_object() || value.is_array() || value.is_null() {
-            return Err(Error::usage(format!("values.{key} can't be a CUE tag, which is a string, a number or a boolean"))
-                .hint("put it in a file and list that in `valueFiles`"));
+            return Err(Error::usage(format!(
+                "values.{key} can't be a CUE tag, which is a string, a number or a boolean"
+            ))
+            .hint("put it in a file and list that in `valueFiles`"));
         }
         args.extend(words!["-t", format!("{key}={}", as_text(&value))]);
     }

@@ -73,6 +73,7 @@ impl Engine for Exec {
 
 fn variables(job: &Job) -> Result<Vec<(&'static str, String)>> {
     let values = Json::Object(job.merged_values(&job.value_files()?)?).to_string();
-    let always = [("HYDRANT_ENV", job.spec.env.clone()), ("HYDRANT_APP", job.spec.app.clone()), ("HYDRANT_VALUES", values)];
+    let always =
+        [("HYDRANT_ENV", job.spec.env.clone()), ("HYDRANT_APP", job.spec.app.clone()), ("HYDRANT_VALUES", values)];
     Ok(always.into_iter().chain(job.settings().namespace.clone().map(|name| ("HYDRANT_NAMESPACE", name))).collect())
 }

@@ -127,9 +127,11 @@ impl Job<'_> {
         match files.iter().find(|file| file.stem() == "main") {
             Some(main) => Ok(vec![main.clone()]),
             None if files.len() == 1 => Ok(files),
-            None => Err(Error::usage(format!("{} has no main.{extension}, and not just one other such file", self.dir()))
-                .detail(some_of(files.iter().map(RepoPath::file_name), 10))
-                .hint("name the files to evaluate in `entries`")),
+            None => {
+                Err(Error::usage(format!("{} has no main.{extension}, and not just one other such file", self.dir()))
+                    .detail(some_of(files.iter().map(RepoPath::file_name), 10))
+                    .hint("name the files to evaluate in `entries`"))
+            }
         }
     }
 

@@ -40,7 +40,11 @@ impl Engine for Jsonnet {
         let program = Program::scan(job)?;
         let spell = |entry| {
             let lists = regex!(r"\bfunction\s*\(([^)]*)").captures_iter(&program.code[entry]);
-            let declared: Vec<_> = lists.filter_map(|list| list.get(1)).flat_map(|list| list.as_str().split([',', '='])).map(str::trim).collect();
+            let declared: Vec<_> = lists
+                .filter_map(|list| list.get(1))
+                .flat_map(|list| list.as_str().split([',', '=']))
+                .map(str::trim)
+                .collect();
             let mut parameters = program.likely_parameters();
             parameters.retain(|name| declared.contains(name));
             job.spell(&RepoPath::root(), [words!["jsonnet"], program.arguments(entry, &parameters)].concat())
@@ -54,7 +58,8 @@ impl Engine for Jsonnet {
         for entry in &program.entries {
             let mut parameters = program.likely_parameters();
             let finished = loop {
-                let run = job.run(job.process(&JSONNET)?.args(program.arguments(entry, &parameters)), job.source.root());
+                let run =
+                    job.run(job.process(&JSONNET)?.args(program.arguments(entry, &parameters)), job.source.root());
                 // Only running it tells which parameters the function has.
                 let words = run.as_ref().err().map(|error| error.problems()[0].details.join("\n")).unwrap_or_default();
                 let refused = regex!(r"(?i)function has no parameter (\w+)").captures(&words);
@@ -95,9 +100,11 @@ impl Program {
         if job.source.is_dir(job.path()) {
             inputs.add(Input::Files(job.dir().clone(), "jsonnet".into()));
         }
-        let mut libs = job.settings().libs.iter().flatten().map(|lib| job.dir().join(lib)).collect::<Result<Vec<_>>>()?;
+        let mut libs =
+            job.settings().libs.iter().flatten().map(|lib| job.dir().join(lib)).collect::<Result<Vec<_>>>()?;
         if let Some(missing) = libs.iter().find(|lib| !job.source.is_dir(lib)) {
-            return Err(Error::usage(format!("the library folder {missing} does not exist")).hint("`libs` are relative to the app"));
+            return Err(Error::usage(format!("the library folder {missing} does not exist"))
+                .hint("`libs` are relative to the app"));
         }
         if let Some(project) = job.find_above("jsonnetfile.json", &mut inputs) {
             libs.extend(["lib", "vendor"].map(|name| project.child(name)));
@@ -164,7 +171,8 @@ impl Program {
 
     fn likely_parameters(&self) -> Vec<&str> {
         let is_mentioned = |key: &&str| {
-            let is_name = |text: &str, at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || "_.'\"".contains(c));
+            let is_name =
+                |text: &str, at: usize| !text[..at].ends_with(|c: char| c.is_alphanumeric() || "_.'\"".contains(c));
             self.code.values().any(|text| text.match_indices(*key).any(|(at, _)| is_name(text, at)))
         };
         let is_identifier = |key: &&str| regex!(r"^[A-Za-z_]\w*$").is_match(key) && !KEYWORDS.contains(key);
@@ -177,12 +185,30 @@ impl Program {
         args.extend(self.values.iter().flat_map(|(key, value)| words!["--ext-code", format!("{key}={value}")]));
         let call: Vec<_> = parameters.iter().map(|key| format!("{key}=std.extVar(\"{key}\")")).collect();
         let (file, call) = (Json::from(entry.as_str()), call.join(", "));
-        let code = format!("local m = import {file}, f = std.isFunction(m); {{isFunction: f, output: if f then m({call}) else m}}");
+        let code = format!(
+            "local m = import {file}, f = std.isFunction(m); {{isFunction: f, output: if f then m({call}) else m}}"
+        );
         [args, words!["-e", code]].concat()
     }
 }
 
 const KEYWORDS: [&str; 18] = [
-    "assert", "else", "error", "false", "for", "function", "if", "import", "importstr", "importbin", "in", "local", "null", "self",
-    "super", "tailstrict", "then", "true",
+    "assert",
+    "else",
+    "error",
+    "false",
+    "for",
+    "function",
+    "if",
+    "import",
+    "importstr",
+    "importbin",
+    "in",
+    "local",
+    "null",
+    "self",
+    "super",
+    "tailstrict",
+    "then",
+    "true",
 ];

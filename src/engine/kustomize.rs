@@ -57,7 +57,8 @@ impl Engine for Kustomize {
         let finished = job.run(job.process(&KUSTOMIZE)?.args(args).current_dir(root).envs(docker_config()), root)?;
         let resources = read_resources(&finished.stdout)?;
         let caveats = idle_patches(job, &resources);
-        let mut output = Output { resources, caveats, log: finished.stderr, may_vary: scan.uses_helm, ..Output::default() };
+        let mut output =
+            Output { resources, caveats, log: finished.stderr, may_vary: scan.uses_helm, ..Output::default() };
         if scan.uses_helm {
             hooks::make_safe(&mut output, job.spec.consumer);
         }
@@ -110,15 +111,20 @@ impl Scan {
             for reference in REFERENCES.iter().flat_map(|key| items(&kustomization, key)).filter_map(Value::as_str) {
                 if !reference.contains('\n') && !is_remote(reference) {
                     pending.push(dir.join(reference).map_err(|error| error.context(&dir))?);
-                } else if !reference.contains('\n') && !regex!(r"[?&](ref|version)=[0-9a-f]{40}\b").is_match(reference) {
+                } else if !reference.contains('\n') && !regex!(r"[?&](ref|version)=[0-9a-f]{40}\b").is_match(reference)
+                {
                     scan.inputs.mark_unknowable(format!("{dir} has a remote base that no commit pins"));
                 }
             }
-            let patches = ["patches", "patchesJson6902", "replacements"].iter().flat_map(|key| items(&kustomization, key));
+            let patches =
+                ["patches", "patchesJson6902", "replacements"].iter().flat_map(|key| items(&kustomization, key));
             let files = ["configMapGenerator", "secretGenerator"].iter().flat_map(|key| items(&kustomization, key));
-            let files = files.flat_map(|generator| [items(generator, "files"), items(generator, "envs")].into_iter().flatten());
-            let others = ["patchesStrategicMerge", "crds", "configurations"].iter().flat_map(|key| items(&kustomization, key));
-            let loaded = patches.filter_map(|patch| field(patch, "path")).chain(files).chain(others).filter_map(Value::as_str);
+            let files =
+                files.flat_map(|generator| [items(generator, "files"), items(generator, "envs")].into_iter().flatten());
+            let others =
+                ["patchesStrategicMerge", "crds", "configurations"].iter().flat_map(|key| items(&kustomization, key));
+            let loaded =
+                patches.filter_map(|patch| field(patch, "path")).chain(files).chain(others).filter_map(Value::as_str);
             if loaded.into_iter().any(|file| !file.contains('\n') && file.contains("://")) {
                 scan.inputs.mark_unknowable(format!("{dir} loads a file from a URL"));
             }
@@ -140,8 +146,12 @@ impl Scan {
             }
             let chart = home.join(text("name"))?;
             if helm::has_dependencies_to_build(job, &chart)? {
-                return Err(Error::render(format!("kustomize would not rebuild the dependencies of the chart {chart}"))
-                    .hint("make the chart an app of its own, or commit its dependencies under charts/ with no `repository`"));
+                return Err(Error::render(format!(
+                    "kustomize would not rebuild the dependencies of the chart {chart}"
+                ))
+                .hint(
+                    "make the chart an app of its own, or commit its dependencies under charts/ with no `repository`",
+                ));
             }
             self.inputs.add_path(&chart);
             if job.shared.charts.functions_in(job, &chart).reads_clock {
@@ -167,8 +177,11 @@ fn idle_patches(job: &Job, resources: &[Resource]) -> Vec<String> {
             None => patch.get("patch")?.as_str()?.to_owned(),
         };
         // The name may since have gained a prefix or a suffix, or the patch may have changed it.
-        let matches = |it: &Resource| kind.is_none_or(|kind| it.kind() == kind) && name.is_none_or(|name| it.name().contains(name));
-        let hides_its_target = regex!(r"\$patch: *delete|/metadata/name\b|/kind\b").is_match(&body) || patch.get("options").is_some();
+        let matches = |it: &Resource| {
+            kind.is_none_or(|kind| it.kind() == kind) && name.is_none_or(|name| it.name().contains(name))
+        };
+        let hides_its_target =
+            regex!(r"\$patch: *delete|/metadata/name\b|/kind\b").is_match(&body) || patch.get("options").is_some();
         let target = [kind, name].into_iter().flatten().collect::<Vec<_>>().join(" ");
         (!target.is_empty() && !hides_its_target && !resources.iter().any(matches))
             .then(|| format!("the patch for {target} in {} matches no resource, so it changes nothing", job.dir()))

@@ -63,14 +63,18 @@ impl Engine for Timoni {
         let variables = call.variables.iter().map(|(name, value)| format!("{name}={value}")).collect();
         // Timoni takes its standard input for CUE, which JSON is.
         let args = call.args.iter().map(|arg| arg.replace("/dev/stdin", "-")).collect();
-        Ok(job.spell_with_values(call.values, &job.spell(job.dir(), [words!["env"], variables, words!["timoni"], args].concat())))
+        Ok(job.spell_with_values(
+            call.values,
+            &job.spell(job.dir(), [words!["env"], variables, words!["timoni"], args].concat()),
+        ))
     }
 
     fn render(&self, job: &Job, _: &Inputs) -> Result<Output> {
         let (_dir, file) = job.values_file(module_values(job))?;
         let call = Call::of(job, &file)?;
         let process = job.process(&TIMONI)?.args(call.args).envs(call.variables).envs(docker_config());
-        let process = process.env("TIMONI_CACHE_DIR", cache_dir().join("timoni")).current_dir(job.source.absolute(job.dir()));
+        let process =
+            process.env("TIMONI_CACHE_DIR", cache_dir().join("timoni")).current_dir(job.source.absolute(job.dir()));
         let finished = job.run(process, job.source.root())?;
         Ok(Output { resources: read_resources(&finished.stdout)?, caveats: call.caveats, ..Output::default() })
     }
@@ -84,7 +88,10 @@ fn bundle_marker() -> &'static regex::Regex {
 fn bundle(job: &Job) -> Result<Option<Vec<RepoPath>>> {
     if job.settings().module.is_some() || job.source.is_file(&job.path().child("timoni.cue")) {
         return match job.settings().entries {
-            Some(_) => Err(Error::usage("a Timoni module has no `entries`").hint("remove the key, or point `path` at a bundle")),
+            Some(_) => {
+                Err(Error::usage("a Timoni module has no `entries`")
+                    .hint("remove the key, or point `path` at a bundle"))
+            }
             None => Ok(None),
         };
     }
@@ -97,11 +104,16 @@ fn bundle(job: &Job) -> Result<Option<Vec<RepoPath>>> {
     if files.len() == 1 {
         return Ok(Some(files));
     }
-    Err(Error::usage(format!("{} holds no Timoni module, and not just one bundle", job.dir())).hint("name the bundle's files in `entries`"))
+    Err(Error::usage(format!("{} holds no Timoni module, and not just one bundle", job.dir()))
+        .hint("name the bundle's files in `entries`"))
 }
 
 fn module_values(job: &Job) -> Values {
-    Some(job.values()).into_iter().filter(|values| !values.is_empty()).map(|values| ("values".to_owned(), values.into())).collect()
+    Some(job.values())
+        .into_iter()
+        .filter(|values| !values.is_empty())
+        .map(|values| ("values".to_owned(), values.into()))
+        .collect()
 }
 
 #[derive(Default)]
@@ -156,13 +168,15 @@ impl Call {
             wanted.extend(regex!(r"@timoni\(runtime:\w+:(\w+)\)").captures_iter(&text).map(|name| name[1].to_owned()));
         }
         if let Some(key) = job.values().keys().find(|key| !wanted.contains(key)) {
-            return Err(Error::usage(format!("the bundle would ignore the value `{key}`"))
-                .hint(format!("mark a field with @timoni(runtime:string:{key}), or add a bundle file to `valueFiles`")));
+            return Err(Error::usage(format!("the bundle would ignore the value `{key}`")).hint(format!(
+                "mark a field with @timoni(runtime:string:{key}), or add a bundle file to `valueFiles`"
+            )));
         }
         call.variables = job.values().iter().map(|(key, value)| (key.clone(), as_text(value))).collect();
         let given = [call.variables.clone(), job.passed_env()].concat();
         for name in wanted.iter().filter(|name| !given.iter().any(|(key, _)| key == *name)) {
-            call.caveats.push(format!("neither `values` nor `passEnv` sets the runtime value {name}, so its default applies"));
+            call.caveats
+                .push(format!("neither `values` nor `passEnv` sets the runtime value {name}, so its default applies"));
         }
         if !given.is_empty() {
             call.args.push("--runtime-from-env".into());

@@ -22,7 +22,8 @@ impl Engine for Yaml {
     }
 
     fn detects(&self, module: &Module) -> bool {
-        module.files.iter().any(is_manifest) || module.source.walk(module.path).is_ok_and(|all| all.iter().any(is_manifest))
+        module.files.iter().any(is_manifest)
+            || module.source.walk(module.path).is_ok_and(|all| all.iter().any(is_manifest))
     }
 
     fn inputs(&self, job: &Job) -> Result<Inputs> {
@@ -38,7 +39,10 @@ impl Engine for Yaml {
         let mut output = Output::default();
         for file in files(job)? {
             let found = read_resources(&job.source.read(&file)?);
-            output.resources.extend(found.map_err(|error| error.in_file(&file).hint("to leave a file out, list the others in `entries`"))?);
+            output.resources.extend(
+                found
+                    .map_err(|error| error.in_file(&file).hint("to leave a file out, list the others in `entries`"))?,
+            );
         }
         Ok(output)
     }
@@ -54,7 +58,8 @@ fn files(job: &Job) -> Result<Vec<RepoPath>> {
         let is_hidden = |file: &RepoPath| file.parts().skip(entry.parts().count()).any(|part| part.starts_with('.'));
         let is_config = |file: &RepoPath| file.file_name() == crate::config::FILE_NAME;
         // An ignored file is a local leftover, which CI would not have.
-        let is_wanted = |file: &RepoPath| is_manifest(file) && !is_hidden(file) && !is_config(file) && !job.source.is_ignored(file);
+        let is_wanted =
+            |file: &RepoPath| is_manifest(file) && !is_hidden(file) && !is_config(file) && !job.source.is_ignored(file);
         files.extend(job.source.walk(&entry)?.into_iter().filter(|file| *file == entry || is_wanted(file)));
     }
     Ok(files)

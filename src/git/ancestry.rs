@@ -89,7 +89,12 @@ impl<'a> Ancestry<'a> {
     fn search<T>(&mut self, answer: impl Fn(&History) -> Option<T>) -> Result<Option<T>> {
         let history = match &mut self.history {
             Some(history) => history,
-            empty => empty.insert(History { store: Store::new(self.settings.clone())?, depth: 0, on_branch: HashSet::new(), is_complete: false }),
+            empty => empty.insert(History {
+                store: Store::new(self.settings.clone())?,
+                depth: 0,
+                on_branch: HashSet::new(),
+                is_complete: false,
+            }),
         };
         loop {
             let found = answer(history);

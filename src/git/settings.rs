@@ -48,10 +48,13 @@ impl Settings {
             shared.map(|position| everywhere.remove(position)).is_none() && wanted.is_match(&entry.0)
         });
         let mut settings = Self { cwd: repo.root().to_owned(), all, forwarded };
-        let (name, email) = if env::var_os("GITHUB_ACTIONS").is_some() { GITHUB_BOT } else { ("hydrant", "hydrant@localhost") };
+        let (name, email) =
+            if env::var_os("GITHUB_ACTIONS").is_some() { GITHUB_BOT } else { ("hydrant", "hydrant@localhost") };
         let email = env::var("EMAIL").unwrap_or(email.to_owned());
         // A stalled connection would otherwise hang the run for good.
-        for (key, value) in [("user.name", name), ("user.email", &email), ("http.lowspeedlimit", "1"), ("http.lowspeedtime", "120")] {
+        for (key, value) in
+            [("user.name", name), ("user.email", &email), ("http.lowspeedlimit", "1"), ("http.lowspeedtime", "120")]
+        {
             if settings.get(key).is_none() {
                 settings.add(key, value);
             }
@@ -72,7 +75,8 @@ impl Settings {
     }
 
     pub(super) fn signs_commits(&self) -> bool {
-        self.get("commit.gpgsign").is_some_and(|value| !matches!(value.to_lowercase().as_str(), "false" | "no" | "off" | "0" | ""))
+        self.get("commit.gpgsign")
+            .is_some_and(|value| !matches!(value.to_lowercase().as_str(), "false" | "no" | "off" | "0" | ""))
     }
 
     /// Who is running hydrant, as a commit would name them.
@@ -82,7 +86,8 @@ impl Settings {
     }
 
     fn remote_names(&self) -> Vec<&str> {
-        let mut names: Vec<_> = self.all.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url")).collect();
+        let mut names: Vec<_> =
+            self.all.iter().filter_map(|(key, _)| key.strip_prefix("remote.")?.strip_suffix(".url")).collect();
         names.dedup();
         names
     }
@@ -98,7 +103,8 @@ impl Settings {
                 "hydrant-release".to_owned()
             }
             _ => {
-                let known = if names.is_empty() { "it has none".to_owned() } else { format!("it has {}", some_of(names, 5)) };
+                let known =
+                    if names.is_empty() { "it has none".to_owned() } else { format!("it has {}", some_of(names, 5)) };
                 return Err(Error::usage(format!("the repository has no remote `{name_or_url}`: {known}"))
                     .hint(format!("run `git remote add {name_or_url} URL`, or set `release.remote`")));
             }
@@ -111,7 +117,12 @@ impl Settings {
     pub(super) fn git(&self, dir: &Path) -> Process {
         let first: usize = env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
         let entries = self.forwarded.iter().zip(first..);
-        let variables = entries.flat_map(|((key, value), n)| [(format!("GIT_CONFIG_KEY_{n}"), key), (format!("GIT_CONFIG_VALUE_{n}"), value)]);
-        git(&self.cwd).env("GIT_DIR", dir).envs(variables).env("GIT_CONFIG_COUNT", (first + self.forwarded.len()).to_string())
+        let variables = entries.flat_map(|((key, value), n)| {
+            [(format!("GIT_CONFIG_KEY_{n}"), key), (format!("GIT_CONFIG_VALUE_{n}"), value)]
+        });
+        git(&self.cwd)
+            .env("GIT_DIR", dir)
+            .envs(variables)
+            .env("GIT_CONFIG_COUNT", (first + self.forwarded.len()).to_string())
     }
 }

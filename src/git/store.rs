@@ -26,7 +26,8 @@ impl Store {
         ["objects/pack", "refs"].iter().try_for_each(|name| scratch::make_dir(&dir.path().join(name)))?;
         files::write(&dir.path().join("HEAD"), "ref: refs/heads/unused\n")?;
         files::write(&dir.path().join("config"), "[core]\n\trepositoryformatversion = 0\n\tbare = true\n")?;
-        let objects = git2::Odb::new().and_then(|odb| odb.add_disk_alternate(&dir.path().join("objects").to_string_lossy()).map(|()| odb));
+        let objects = git2::Odb::new()
+            .and_then(|odb| odb.add_disk_alternate(&dir.path().join("objects").to_string_lossy()).map(|()| odb));
         let objects = objects.or_fail(Kind::Remote, || "cannot open a temporary repository".to_owned())?;
         Ok(Self { dir, settings, objects, unwritten: Mutex::default() })
     }
@@ -53,7 +54,8 @@ impl Store {
             return Ok(content.clone());
         }
         let read = git2::Oid::from_bytes(oid.as_bytes()).and_then(|oid| self.objects.read(oid));
-        read.map(|object| object.data().to_vec()).map_err(|cause| Error::remote(format!("cannot read the git object {oid}: {}", cause.message())))
+        read.map(|object| object.data().to_vec())
+            .map_err(|cause| Error::remote(format!("cannot read the git object {oid}: {}", cause.message())))
     }
 
     pub fn tree(&self, oid: Oid) -> Result<Tree> {
@@ -79,7 +81,9 @@ impl Store {
         while let Some((path, entry)) = pending.pop() {
             if entry.is_folder() {
                 let slash = if path.is_empty() { "" } else { "/" };
-                pending.extend(self.tree(entry.oid)?.entries().map(|(name, child)| (format!("{path}{slash}{name}"), child)));
+                pending.extend(
+                    self.tree(entry.oid)?.entries().map(|(name, child)| (format!("{path}{slash}{name}"), child)),
+                );
             } else {
                 leaves.insert(path, entry);
             }
@@ -115,8 +119,11 @@ impl Store {
         }
         for (name, edits) in below {
             if tree.get(name).is_some_and(|entry| !entry.is_folder()) {
-                return Err(Error::new(Kind::Drift, format!("the release has a file called {name} where a folder belongs"))
-                    .hint("remove or rename that file on the release branch"));
+                return Err(Error::new(
+                    Kind::Drift,
+                    format!("the release has a file called {name} where a folder belongs"),
+                )
+                .hint("remove or rename that file on the release branch"));
             }
             let child = self.edit(self.folder(tree.get(name))?, &edits)?;
             tree.set(name, (!child.is_empty()).then(|| self.put_tree(&child)));
@@ -129,8 +136,16 @@ impl Store {
         self.write_pack()?;
         let parent = parent.into_iter().flat_map(|parent| ["-p".to_owned(), parent.to_string()]);
         let signing = if may_sign && self.settings.signs_commits() { "-S" } else { "--no-gpg-sign" };
-        let commit = self.git().args(["commit-tree", signing]).args(parent).arg(tree.oid.to_string()).input(message).may_prompt();
-        oid(&text(commit).map_err(|error| error.context("cannot make the commit").hint("check git's identity and signing settings"))?)
+        let commit = self
+            .git()
+            .args(["commit-tree", signing])
+            .args(parent)
+            .arg(tree.oid.to_string())
+            .input(message)
+            .may_prompt();
+        oid(&text(commit).map_err(|error| {
+            error.context("cannot make the commit").hint("check git's identity and signing settings")
+        })?)
     }
 
     fn write_pack(&self) -> Result<()> {

@@ -9,7 +9,8 @@ use super::{Oid, Remote, Store};
 use crate::error::{Error, Result};
 use crate::system::{Finished, Process};
 
-const FETCH: [&str; 6] = ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
+const FETCH: [&str; 6] =
+    ["fetch", "--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules"];
 
 /// Full names to commits.
 pub type Refs = BTreeMap<String, Oid>;
@@ -51,7 +52,9 @@ impl Store {
         let _ = fs::rename(&fetched, kept);
         let finished = self.transport(&FETCH).args(flags).arg(&remote.name).args(patterns).output()?;
         // A shallow fetch of no ref at all fails, and says nothing.
-        if !finished.status.success() && !(finished.status.code() == Some(1) && finished.stderr.lines().all(|it| it.starts_with("warning:"))) {
+        if !finished.status.success()
+            && !(finished.status.code() == Some(1) && finished.stderr.lines().all(|it| it.starts_with("warning:")))
+        {
             return Err(unreachable(remote, &finished));
         }
         self.refresh()?;
@@ -72,19 +75,29 @@ impl Store {
     /// The branch and its tip: `branch`, or else the one that the remote's HEAD names.
     pub fn find_branch(&self, remote: &Remote, branch: Option<&str>) -> Result<Option<(String, Oid)>> {
         let wanted = branch.map_or("HEAD".to_owned(), |name| format!("refs/heads/{name}"));
-        let finished = self.transport(&["ls-remote", "--symref"]).args(branch.map(|_| "--heads")).args([&remote.name, &wanted]).output()?;
+        let finished = self
+            .transport(&["ls-remote", "--symref"])
+            .args(branch.map(|_| "--heads"))
+            .args([&remote.name, &wanted])
+            .output()?;
         if !finished.status.success() {
             return Err(unreachable(remote, &finished));
         }
         let listing = String::from_utf8_lossy(&finished.stdout);
-        let values = listing.lines().filter_map(|line| line.split_once('\t')).filter(|(_, name)| *name == wanted).map(|(value, _)| value);
+        let values = listing
+            .lines()
+            .filter_map(|line| line.split_once('\t'))
+            .filter(|(_, name)| *name == wanted)
+            .map(|(value, _)| value);
         let name = branch.or(values.clone().find_map(|value| value.strip_prefix("ref: refs/heads/")));
         Ok(name.map(String::from).zip(values.filter_map(|value| value.parse().ok()).next()))
     }
 
     /// All of `updates` or none.
     pub fn push(&self, remote: &Remote, updates: &[RefUpdate]) -> Result<Result<(), Refusal>> {
-        let lease = |it: &RefUpdate| format!("--force-with-lease={}:{}", it.name, it.old.map(|old| old.to_string()).unwrap_or_default());
+        let lease = |it: &RefUpdate| {
+            format!("--force-with-lease={}:{}", it.name, it.old.map(|old| old.to_string()).unwrap_or_default())
+        };
         let push = ["push", "--porcelain", "--atomic", "--no-verify", "--no-follow-tags", "--recurse-submodules=no"];
         let push = self.transport(&push).args(updates.iter().map(lease)).arg(&remote.name);
         let finished = push.args(updates.iter().map(|update| format!("{}:{}", update.new, update.name))).output()?;
@@ -92,9 +105,17 @@ impl Store {
             return Ok(Ok(()));
         }
         let stdout = String::from_utf8_lossy(&finished.stdout);
-        let refused = stdout.lines().filter_map(|line| line.strip_prefix("!\t")?.split_once(':')).map(|(_, rest)| rest.replace('\t', " "));
-        let said = finished.stderr.lines().filter(|line| !line.starts_with("error: failed to push") && !line.starts_with("hint:"));
-        let words = said.map(|line| line.trim_end().to_owned()).chain(refused.filter(|line| !line.contains("(atomic push fail")));
+        let refused = stdout
+            .lines()
+            .filter_map(|line| line.strip_prefix("!\t")?.split_once(':'))
+            .map(|(_, rest)| rest.replace('\t', " "));
+        let said = finished
+            .stderr
+            .lines()
+            .filter(|line| !line.starts_with("error: failed to push") && !line.starts_with("hint:"));
+        let words = said
+            .map(|line| line.trim_end().to_owned())
+            .chain(refused.filter(|line| !line.contains("(atomic push fail")));
         Ok(Err(Refusal { words: words.collect::<Vec<_>>().join("\n") }))
     }
 }

@@ -75,7 +75,10 @@ impl Tree {
             let (head, rest) = bytes.split_at(bytes.iter().position(|byte| *byte == 0)?);
             let (mode, name) = head.split_at(head.iter().position(|byte| *byte == b' ')?);
             let (oid, rest) = rest[1..].split_first_chunk()?;
-            tree.0.insert(name[1..].to_vec(), TreeEntry { mode: u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()?, oid: Oid(*oid) });
+            tree.0.insert(
+                name[1..].to_vec(),
+                TreeEntry { mode: u32::from_str_radix(str::from_utf8(mode).ok()?, 8).ok()?, oid: Oid(*oid) },
+            );
             bytes = rest;
         }
         Some(tree)

@@ -15,7 +15,8 @@ pub fn for_clusters(url: &str) -> String {
 /// `host/path`, the same for a repository's SSH and HTTPS URLs. A local one keeps its path.
 pub fn identity(url: &str) -> String {
     let url = for_clusters(url);
-    let bare = regex!(r"^\w+://(?:[^@/]*@)?([^/:]*)(?::\d+)?").replace(&url, |parts: &regex::Captures| parts[1].to_lowercase());
+    let bare = regex!(r"^\w+://(?:[^@/]*@)?([^/:]*)(?::\d+)?")
+        .replace(&url, |parts: &regex::Captures| parts[1].to_lowercase());
     bare.trim_end_matches('/').trim_end_matches(".git").to_owned()
 }
 

@@ -3,8 +3,8 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{Commit, Oid, Store};
 use super::command::{git, oid, text};
+use super::{Commit, Oid, Store};
 use crate::error::{Error, Kind, Result};
 use crate::system::Process;
 
@@ -58,7 +58,9 @@ impl WorkRepo {
 
     /// As it was when the repository was opened.
     pub fn head_commit(&self) -> Result<Commit> {
-        let head = self.head.ok_or_else(|| Error::usage("the repository has no commit yet").hint("commit the source and push it"))?;
+        let head = self
+            .head
+            .ok_or_else(|| Error::usage("the repository has no commit yet").hint("commit the source and push it"))?;
         self.commit(&head.to_string())
     }
 
@@ -130,8 +132,10 @@ impl WorkRepo {
     /// A commit that only `store` has is read from there.
     pub fn at(&self, commit: Oid, dir: &Path, store: Option<&Store>) -> Result<Self> {
         let alternate = store.map(|store| store.dir.path().join("objects"));
-        let snapshot = Self { root: self.root.clone(), index_file: Some(dir.join("index")), head: Some(commit), alternate };
-        let whole = ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.hooksPath=/dev/null"];
+        let snapshot =
+            Self { root: self.root.clone(), index_file: Some(dir.join("index")), head: Some(commit), alternate };
+        let whole =
+            ["-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.hooksPath=/dev/null"];
         snapshot.git().args(whole).args(["read-tree", &commit.to_string()]).run().map(|_| snapshot)
     }
 

@@ -31,7 +31,8 @@ impl Comments {
 
     /// Updates our comment that starts with `marker`. Without one, it is added only if `is_news`.
     pub fn upsert(&self, pull_request: u64, marker: &str, report: &str, is_news: bool) -> Result<()> {
-        let (issues, body) = (format!("{}/repos/{}/issues", self.api, self.repository), json!({"body": format!("{marker}\n{report}")}));
+        let (issues, body) =
+            (format!("{}/repos/{}/issues", self.api, self.repository), json!({"body": format!("{marker}\n{report}")}));
         let list = format!("{issues}/{pull_request}/comments");
         match self.find(&list, marker)? {
             Some(id) => self.send(&Method::PATCH, &format!("{issues}/comments/{id}"), Some(&body)).map(drop),
@@ -45,9 +46,11 @@ impl Comments {
         // The token goes nowhere but to the API.
         while let Some(url) = next.take().filter(|url| url.starts_with(&format!("{}/", self.api))) {
             let response = self.send(&Method::GET, &url, None)?;
-            next = header(&response, "link").and_then(|links| Some(regex!(r#"<([^>]*)>; *rel="next""#).captures(&links)?[1].to_owned()));
+            next = header(&response, "link")
+                .and_then(|links| Some(regex!(r#"<([^>]*)>; *rel="next""#).captures(&links)?[1].to_owned()));
             let page: Vec<Json> = response.json().map_err(|cause| http::failure("cannot read the comments", &cause))?;
-            let mut marked = page.iter().filter(|comment| comment["body"].as_str().is_some_and(|body| body.starts_with(marker)));
+            let mut marked =
+                page.iter().filter(|comment| comment["body"].as_str().is_some_and(|body| body.starts_with(marker)));
             if let Some(comment) = marked.find(|comment| self.is_ours(&comment["user"])) {
                 return Ok(comment["id"].as_u64());
             }
@@ -58,14 +61,20 @@ impl Comments {
     /// Anyone can paste the marker, and could then edit the report. A workflow's own token can't ask who it is.
     fn is_ours(&self, author: &Json) -> bool {
         let me = || self.send(&Method::GET, &format!("{}/user", self.api), None).ok()?.json::<Json>().ok();
-        author["type"] == "Bot" || author["login"] == "github-actions[bot]" || me().is_some_and(|me| me["login"] == author["login"])
+        author["type"] == "Bot"
+            || author["login"] == "github-actions[bot]"
+            || me().is_some_and(|me| me["login"] == author["login"])
     }
 
     fn send(&self, method: &Method, url: &str, body: Option<&Json>) -> Result<Response> {
         let mut tries = 0;
         loop {
             tries += 1;
-            let request = self.client.request(method.clone(), url).bearer_auth(&self.token).header("accept", "application/vnd.github+json");
+            let request = self
+                .client
+                .request(method.clone(), url)
+                .bearer_auth(&self.token)
+                .header("accept", "application/vnd.github+json");
             let response = body.into_iter().fold(request, |request, body| request.json(body)).send();
             let response = response.map_err(|cause| http::failure("cannot reach GitHub", &cause))?;
             let status = response.status();
@@ -78,7 +87,10 @@ impl Comments {
                 Some(wait) => thread::sleep(Duration::from_secs(wait)),
                 None => {
                     let said = response.json::<Json>().unwrap_or_default();
-                    return Err(Error::remote(format!("GitHub answered {status}: {}", one_line(said["message"].as_str().unwrap_or_default()))));
+                    return Err(Error::remote(format!(
+                        "GitHub answered {status}: {}",
+                        one_line(said["message"].as_str().unwrap_or_default())
+                    )));
                 }
             }
         }
@@ -93,7 +105,9 @@ fn header(response: &Response, name: &str) -> Option<String> {
 fn rate_limit(response: &Response) -> Option<u64> {
     let number = |name| header(response, name)?.parse::<u64>().ok();
     let now = jiff::Timestamp::now().as_second().unsigned_abs();
-    let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0)).map(|reset| reset.saturating_sub(now) + 1);
+    let reset = number("x-ratelimit-reset")
+        .filter(|_| number("x-ratelimit-remaining") == Some(0))
+        .map(|reset| reset.saturating_sub(now) + 1);
     match response.status() {
         StatusCode::FORBIDDEN => number("retry-after").or(reset),
         StatusCode::TOO_MANY_REQUESTS => number("retry-after").or(reset).or(Some(60)),

@@ -28,7 +28,8 @@ pub fn variable(name: &str) -> Option<String> {
 impl Event {
     pub fn from_environment() -> Result<Self> {
         let (name, path) = variable("GITHUB_EVENT_NAME").zip(variable("GITHUB_EVENT_PATH")).ok_or_else(|| {
-            Error::usage("this command runs only in GitHub Actions").hint("elsewhere, run `hydrant diff`, `publish` or `verify`")
+            Error::usage("this command runs only in GitHub Actions")
+                .hint("elsewhere, run `hydrant diff`, `publish` or `verify`")
         })?;
         let payload = std::fs::read(&path).and_then(|bytes| Ok(serde_json::from_slice(&bytes)?));
         let branch = variable("GITHUB_REF").and_then(|name| name.strip_prefix("refs/heads/").map(String::from));
@@ -42,7 +43,8 @@ impl Event {
     /// Also a comment on one, a merge queue's trial, and a workflow that one set off.
     pub fn is_from_pull_request(&self) -> bool {
         let names = [self.name.as_str(), self.payload["workflow_run"]["event"].as_str().unwrap_or_default()];
-        names.iter().any(|name| name.starts_with("pull_request") || *name == "merge_group") || self.payload["issue"]["pull_request"].is_object()
+        names.iter().any(|name| name.starts_with("pull_request") || *name == "merge_group")
+            || self.payload["issue"]["pull_request"].is_object()
     }
 
     /// The commit that a pull request or a merge queue's trial starts from.
@@ -63,7 +65,8 @@ impl Event {
 pub fn append(file_variable: &str, text: &str) -> Result<()> {
     let Some(path) = variable(file_variable) else { return Ok(()) };
     let file = OpenOptions::new().create(true).append(true).open(path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).or_fail(Kind::Usage, || format!("cannot write to {file_variable}"))
+    file.and_then(|mut file| file.write_all(text.as_bytes()))
+        .or_fail(Kind::Usage, || format!("cannot write to {file_variable}"))
 }
 
 pub fn annotation(level: &str, place: Option<&crate::error::Location>, title: &str, message: &str) -> String {
@@ -83,7 +86,8 @@ pub fn annotations(review: &Review) -> String {
         annotation("error", problem.location.as_ref(), problem.target.as_deref().unwrap_or("hydrant"), &message)
     });
     let findings = review.findings.iter().filter(|finding| finding.level == Level::Error).map(|finding| {
-        let title = finding.target.as_ref().map_or(finding.guard.clone(), |target| format!("{target} ({})", finding.guard));
+        let title =
+            finding.target.as_ref().map_or(finding.guard.clone(), |target| format!("{target} ({})", finding.guard));
         annotation("error", None, &title, &finding.message)
     });
     errors.chain(findings).take(10).collect()

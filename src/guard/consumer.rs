@@ -19,8 +19,10 @@ fn inspect(output: &Inspection) -> Vec<Alarm> {
     for resource in output.resources {
         let alarm = |problem: &str| GUARD.alarm(format!("{} {problem}", resource.id())).about(resource.name());
         if let Some(line) = resource.ignored_line() {
-            let problem = format!("is followed by text that Kubernetes ignores, from line {line} of the engine's output");
-            alarms.push(alarm(&problem).hint("start each document with ---, and indent no line less than its first key"));
+            let problem =
+                format!("is followed by text that Kubernetes ignores, from line {line} of the engine's output");
+            alarms
+                .push(alarm(&problem).hint("start each document with ---, and indent no line less than its first key"));
         }
         if output.consumer != Some(Consumer::Argo) {
             alarms.extend(flux_problem(resource).map(|problem| alarm(problem).hint(or_choose("Argo CD"))));
@@ -31,8 +33,11 @@ fn inspect(output: &Inspection) -> Vec<Alarm> {
         }
     }
     if output.consumer != Some(Consumer::Flux) && output.bytes > ARGO_BYTES {
-        let message = format!("its files total {:.1} MB, and Argo CD refuses more than 10 by default", output.bytes as f64 / 1e6);
-        alarms.push(GUARD.alarm(message).hint("split the app, or raise reposerver.max.combined.directory.manifests.size"));
+        let message =
+            format!("its files total {:.1} MB, and Argo CD refuses more than 10 by default", output.bytes as f64 / 1e6);
+        alarms.push(
+            GUARD.alarm(message).hint("split the app, or raise reposerver.max.combined.directory.manifests.size"),
+        );
     }
     alarms
 }
@@ -52,7 +57,8 @@ fn flux_problem(resource: &Resource) -> Option<&'static str> {
 /// Flux passes every file through kustomize, and no spelling gets these through unharmed.
 fn kustomize_problem(value: &Value) -> Option<&'static str> {
     let in_text = |text: &str| {
-        let is_harmed = !text.is_ascii() && text.contains(|c| matches!(c, '\u{80}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}'));
+        let is_harmed =
+            !text.is_ascii() && text.contains(|c| matches!(c, '\u{80}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}'));
         (is_harmed || text.contains('\u{7f}')).then_some("holds a control character that Flux would alter or refuse")
     };
     match value {

@@ -27,7 +27,9 @@ pub fn between<'a>(before: &Inventories<'a>, after: &Inventories) -> Vec<(Option
     for (&target, inventory) in before {
         for id in inventory.ids().filter(|id| known.insert(*id) && !staying.contains(id)) {
             leaving += 1;
-            let alarm = risk(id).map(|risk| GUARD.alarm(format!("{id} would be deleted, and with it {risk}")).about(&id.name).hint(HINT));
+            let alarm = risk(id).map(|risk| {
+                GUARD.alarm(format!("{id} would be deleted, and with it {risk}")).about(&id.name).hint(HINT)
+            });
             alarms.extend(alarm.map(|alarm| (Some(target), alarm)));
         }
     }

@@ -13,8 +13,15 @@ fn inspect(output: &Inspection) -> Vec<Alarm> {
     let (mut seen, mut alarms) = (HashMap::new(), Vec::new());
     for resource in output.resources {
         let Some(earlier) = seen.insert(resource.id(), resource) else { continue };
-        let risk = if earlier == resource { "is rendered twice" } else { "is rendered twice with different content, and one would be lost" };
-        let alarm = GUARD.alarm(format!("{} {risk}", resource.id())).about(resource.name()).hint("remove or rename one of them");
+        let risk = if earlier == resource {
+            "is rendered twice"
+        } else {
+            "is rendered twice with different content, and one would be lost"
+        };
+        let alarm = GUARD
+            .alarm(format!("{} {risk}", resource.id()))
+            .about(resource.name())
+            .hint("remove or rename one of them");
         alarms.push(alarm.minor(earlier == resource));
     }
     alarms.dedup();
@@ -36,7 +43,10 @@ pub fn across<'a>(environment: &Inventories<'a>) -> Vec<([&'a TargetName; 2], Al
                 (true, _) => "so removing either would prune it from both",
                 (false, _) => "with different content, so the two would overwrite each other",
             };
-            let alarm = GUARD.alarm(format!("{id} is in both {first} and {target}, {risk}")).about(&id.name).hint("keep it in one app");
+            let alarm = GUARD
+                .alarm(format!("{id} is in both {first} and {target}, {risk}"))
+                .about(&id.name)
+                .hint("keep it in one app");
             alarms.push(([target, first], alarm.minor(is_unsure || first_content == content)));
         }
     }

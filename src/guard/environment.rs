@@ -21,8 +21,12 @@ impl Policy<'_> {
         let mut findings = Vec::new();
         for env in touched(after, selection) {
             let targets = by_environment(after, env);
-            let clashes = duplicates::across(&targets).into_iter().filter(|(pair, _)| pair.iter().any(|name| selection.matches(name)));
-            findings.extend(clashes.filter_map(|([later, first], alarm)| self.judge(Some(first), &alarm).and(self.judge(Some(later), &alarm))));
+            let clashes = duplicates::across(&targets)
+                .into_iter()
+                .filter(|(pair, _)| pair.iter().any(|name| selection.matches(name)));
+            findings.extend(clashes.filter_map(|([later, first], alarm)| {
+                self.judge(Some(first), &alarm).and(self.judge(Some(later), &alarm))
+            }));
 
             let is_known = |name: &TargetName| selection.matches(name) && targets.contains_key(name);
             let is_whole = self.0.names().filter(|name| name.env() == env).all(is_known);

@@ -104,14 +104,23 @@ impl<'a> Policy<'a> {
     pub fn new(project: &'a Project) -> Result<Self> {
         let config = &project.config;
         let unknown = |name: &str| {
-            let error = Error::usage(format!("unknown guard `{name}`")).hint(suggest(name, GUARDS.map(|guard| guard.name)));
+            let error =
+                Error::usage(format!("unknown guard `{name}`")).hint(suggest(name, GUARDS.map(|guard| guard.name)));
             GUARDS.iter().all(|guard| guard.name != name).then_some(error)
         };
-        let mut errors: Vec<_> = config.guards.keys().filter_map(|name| Some(config.blame(&["guards", name], unknown(name)?))).collect();
+        let mut errors: Vec<_> =
+            config.guards.keys().filter_map(|name| Some(config.blame(&["guards", name], unknown(name)?))).collect();
         for (index, app) in config.apps().iter().chain([&config.defaults]).enumerate() {
-            let waivers = app.overrides.iter().flatten().map(|(_, keys)| keys).chain([app]).flat_map(|keys| keys.allow.iter().flatten());
+            let waivers = app
+                .overrides
+                .iter()
+                .flatten()
+                .map(|(_, keys)| keys)
+                .chain([app])
+                .flat_map(|keys| keys.allow.iter().flatten());
             let entry = index.to_string();
-            let place = if index < config.apps().len() { vec!["apps", &entry, "allow"] } else { vec!["defaults", "allow"] };
+            let place =
+                if index < config.apps().len() { vec!["apps", &entry, "allow"] } else { vec!["defaults", "allow"] };
             errors.extend(waivers.filter_map(|waiver| Some(config.blame(&place, unknown(waiver.split(':').next()?)?))));
         }
         Error::all(errors).map(|()| Self(project))

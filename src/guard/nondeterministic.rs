@@ -14,7 +14,8 @@ pub fn between_renders(diff: &FolderDiff) -> Vec<Alarm> {
             Change::Changed => some_of(resource.fields.iter().map(|field| &field.path), 3),
             _ => "metadata.name".to_owned(),
         };
-        GUARD.alarm(format!("{}: {what} differs on a second render, so every publish would change it", resource.id))
+        GUARD
+            .alarm(format!("{}: {what} differs on a second render, so every publish would change it", resource.id))
             .about(&resource.id.name)
             .hint("give it a fixed value rather than a random one or the time")
     };

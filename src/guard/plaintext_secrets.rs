@@ -11,7 +11,10 @@ fn inspect(output: &Inspection) -> Vec<Alarm> {
     let alarm = |secret: &Resource| {
         let keys = plain_keys(secret);
         let message = format!("{} would be committed with readable values for {}", secret.id(), some_of(&keys, 5));
-        let alarm = GUARD.alarm(message).about(secret.name()).hint("encrypt it with SOPS, or use an ExternalSecret or a SealedSecret");
+        let alarm = GUARD
+            .alarm(message)
+            .about(secret.name())
+            .hint("encrypt it with SOPS, or use an ExternalSecret or a SealedSecret");
         (!keys.is_empty()).then_some(alarm)
     };
     output.resources.iter().filter(|resource| resource.is_secret()).filter_map(alarm).collect()

@@ -12,7 +12,15 @@ pub const GUARD: Guard = Guard { name: "unclaimed", level: Level::Warn, inspect:
 
 /// Only files that surely mark a module, so that a library raises no alarm.
 const MARKERS: [&str; 10] = [
-    "Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization", ".kluctl.yaml", "timoni.cue", "main.pkl", "main.k", "main.cue",
+    "Chart.yaml",
+    "kustomization.yaml",
+    "kustomization.yml",
+    "Kustomization",
+    ".kluctl.yaml",
+    "timoni.cue",
+    "main.pkl",
+    "main.k",
+    "main.cue",
     "main.jsonnet",
 ];
 
@@ -20,10 +28,13 @@ const MARKERS: [&str; 10] = [
 pub fn find<'a>(project: &Project, inputs: impl Iterator<Item = &'a Input>) -> Result<Vec<Alarm>> {
     let (config, files) = (&project.config, project.source.files()?);
     let mut claimed: BTreeSet<_> = project.targets.iter().filter_map(|target| target.spec.path.clone()).collect();
-    let mut globs = config.ignore.iter().map(|pattern| Glob::new(&config.dir(), pattern)).collect::<Result<Vec<_>>>()?;
+    let mut globs =
+        config.ignore.iter().map(|pattern| Glob::new(&config.dir(), pattern)).collect::<Result<Vec<_>>>()?;
     for input in inputs.collect::<BTreeSet<_>>() {
         match input {
-            Input::Path(path) => claimed.extend(project.source.links_of(input).unwrap_or_default().into_iter().chain([path.clone()])),
+            Input::Path(path) => {
+                claimed.extend(project.source.links_of(input).unwrap_or_default().into_iter().chain([path.clone()]))
+            }
             Input::Glob(pattern) => globs.push(Glob::new(&RepoPath::root(), pattern)?),
             Input::Files(..) => claimed.extend(project.source.paths_of(input)?),
             Input::Listing(_) | Input::Tracked(()) => {}

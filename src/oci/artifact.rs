@@ -27,12 +27,21 @@ pub fn digest(bytes: &[u8]) -> String {
 }
 
 /// The branch and the environment's targets on it. A hand edit goes no further unless it is held.
-fn contents<'a>(remote: &ReleaseRemote, snapshot: &'a Snapshot, env: &str) -> Result<Option<(&'a Shelf, Vec<&'a TargetName>)>> {
+fn contents<'a>(
+    remote: &ReleaseRemote,
+    snapshot: &'a Snapshot,
+    env: &str,
+) -> Result<Option<(&'a Shelf, Vec<&'a TargetName>)>> {
     let Some(shelf) = snapshot.shelves.get(&remote.config.release.branch_for(env)) else { return Ok(None) };
     let names: Vec<_> = shelf.ledger.entries.keys().filter(|name| name.env() == env).collect();
     if let Some(name) = names.iter().find(|name| shelf.ledger.has_drifted(name) && shelf.ledger.hold(name).is_none()) {
-        return Err(Error::new(Kind::Drift, format!("{name} was changed by hand, so {env} is not pushed to the registry"))
-            .hint(format!("ship the change with `hydrant suspend {name}`, or discard it with `hydrant publish --overwrite-drift`")));
+        return Err(Error::new(
+            Kind::Drift,
+            format!("{name} was changed by hand, so {env} is not pushed to the registry"),
+        )
+        .hint(format!(
+            "ship the change with `hydrant suspend {name}`, or discard it with `hydrant publish --overwrite-drift`"
+        )));
     }
     Ok((!names.is_empty()).then_some((shelf, names)))
 }
@@ -41,20 +50,25 @@ impl Artifact {
     /// A tag that names the content, and so never moves.
     pub fn content_tag(remote: &ReleaseRemote, snapshot: &Snapshot, env: &str) -> Result<Option<String>> {
         Ok(contents(remote, snapshot, env)?.map(|(shelf, names)| {
-            let folders = names.iter().map(|name| format!("{name} {}", shelf.ledger.folder(name).map(|tree| tree.to_string()).unwrap_or_default()));
+            let folders = names.iter().map(|name| {
+                format!("{name} {}", shelf.ledger.folder(name).map(|tree| tree.to_string()).unwrap_or_default())
+            });
             format!("content-{}", crate::source::Digest::of(folders.chain([remote.config.release.folders().join("/")])))
         }))
     }
 
     pub fn of(remote: &ReleaseRemote, snapshot: &Snapshot, env: &str) -> Result<Option<Self>> {
-        let (Some((shelf, names)), Some(content_tag)) = (contents(remote, snapshot, env)?, Self::content_tag(remote, snapshot, env)?) else {
+        let (Some((shelf, names)), Some(content_tag)) =
+            (contents(remote, snapshot, env)?, Self::content_tag(remote, snapshot, env)?)
+        else {
             return Ok(None);
         };
         let Some(tip) = shelf.tip else { return Ok(None) };
         let doing = || format!("cannot pack {env}");
         let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
         for name in names {
-            for (file, entry) in remote.store.leaves(shelf.item(name))?.into_iter().filter(|(_, entry)| entry.is_file()) {
+            for (file, entry) in remote.store.leaves(shelf.item(name))?.into_iter().filter(|(_, entry)| entry.is_file())
+            {
                 let (content, mut header) = (remote.store.blob(entry.oid)?, tar::Header::new_gnu());
                 header.set_size(content.len() as u64);
                 header.set_mode(0o644);

@@ -46,14 +46,15 @@ fn push_environment(remote: &ReleaseRemote, oci: &Oci, env: &str, snapshot: &mut
     for _ in 0..MAX_ROUNDS {
         let Some(artifact) = Artifact::of(remote, snapshot, env)? else { return Ok(None) };
         // The first manifest for some content stays its manifest, so that the same content has the same digest.
-        let manifest = match registry.manifest(&artifact.content_tag)?.filter(|manifest| artifact.is_described_by(manifest)) {
-            Some(manifest) => manifest,
-            None => {
-                artifact.blobs().into_iter().try_for_each(|blob| registry.put_blob(blob))?;
-                registry.put_manifest(&artifact.content_tag, &artifact.manifest)?;
-                artifact.manifest.clone()
-            }
-        };
+        let manifest =
+            match registry.manifest(&artifact.content_tag)?.filter(|manifest| artifact.is_described_by(manifest)) {
+                Some(manifest) => manifest,
+                None => {
+                    artifact.blobs().into_iter().try_for_each(|blob| registry.put_blob(blob))?;
+                    registry.put_manifest(&artifact.content_tag, &artifact.manifest)?;
+                    artifact.manifest.clone()
+                }
+            };
         let mut is_outdated = || -> Result<bool> {
             *snapshot = remote.fetch()?;
             Ok(Artifact::content_tag(remote, snapshot, env)?.as_ref() != Some(&artifact.content_tag))

@@ -35,14 +35,28 @@ impl Registry {
             read_timeout: Some(Duration::from_secs(120)),
             ..ClientConfig::default()
         });
-        let auth = match docker_credential::get_credential(if host == "docker.io" { "https://index.docker.io/v1/" } else { host }) {
+        let auth = match docker_credential::get_credential(if host == "docker.io" {
+            "https://index.docker.io/v1/"
+        } else {
+            host
+        }) {
             Ok(DockerCredential::UsernamePassword(user, password)) => RegistryAuth::Basic(user, password),
             // Azure's registry, which issues these, takes one as the password of this user.
-            Ok(DockerCredential::IdentityToken(token)) => RegistryAuth::Basic("00000000-0000-0000-0000-000000000000".into(), token),
+            Ok(DockerCredential::IdentityToken(token)) => {
+                RegistryAuth::Basic("00000000-0000-0000-0000-000000000000".into(), token)
+            }
             Err(_) => RegistryAuth::Anonymous,
         };
-        let runtime = Builder::new_current_thread().enable_all().build().or_fail(Kind::Remote, || "cannot set up HTTP".to_owned())?;
-        runtime.block_on(client.store_auth_if_needed(Reference::with_tag(host.into(), path.into(), "-".into()).resolve_registry(), &auth));
+        let runtime = Builder::new_current_thread()
+            .enable_all()
+            .build()
+            .or_fail(Kind::Remote, || "cannot set up HTTP".to_owned())?;
+        runtime.block_on(
+            client.store_auth_if_needed(
+                Reference::with_tag(host.into(), path.into(), "-".into()).resolve_registry(),
+                &auth,
+            ),
+        );
         Ok(Self { runtime, client, auth, host: host.to_owned(), path: path.to_owned() })
     }
 
@@ -53,7 +67,9 @@ impl Registry {
     fn failure(&self, cause: &OciDistributionError) -> Error {
         let error = http::failure(&format!("cannot use {}/{}", self.host, self.path), cause);
         match cause {
-            OciDistributionError::RequestError(_) => error.hint("check `release.oci.url`; plain HTTP needs `insecure: true`"),
+            OciDistributionError::RequestError(_) => {
+                error.hint("check `release.oci.url`; plain HTTP needs `insecure: true`")
+            }
             _ => error.hint(format!("log in with `docker login {}`, as someone who may push there", self.host)),
         }
     }
@@ -63,11 +79,17 @@ impl Registry {
         match self.runtime.block_on(self.client.pull_manifest_raw(&self.reference(tag), &self.auth, &[MANIFEST_TYPE])) {
             Ok((manifest, _)) => Ok(Some(manifest.to_vec())),
             Err(OciDistributionError::RegistryError { envelope, .. })
-                if envelope.errors.iter().any(|error| matches!(error.code, ManifestUnknown | NameUnknown | NotFound)) =>
+                if envelope
+                    .errors
+                    .iter()
+                    .any(|error| matches!(error.code, ManifestUnknown | NameUnknown | NotFound)) =>
             {
                 Ok(None)
             }
-            Err(OciDistributionError::ImageManifestNotFoundError(_) | OciDistributionError::ServerError { code: 404, .. }) => Ok(None),
+            Err(
+                OciDistributionError::ImageManifestNotFoundError(_)
+                | OciDistributionError::ServerError { code: 404, .. },
+            ) => Ok(None),
             Err(cause) => Err(self.failure(&cause)),
         }
     }
@@ -79,7 +101,8 @@ impl Registry {
 
     pub fn put_manifest(&self, tag: &str, manifest: &[u8]) -> Result<()> {
         let kind = HeaderValue::from_static(MANIFEST_TYPE);
-        let pushed = self.runtime.block_on(self.client.push_manifest_raw(&self.reference(tag), manifest.to_vec(), kind));
+        let pushed =
+            self.runtime.block_on(self.client.push_manifest_raw(&self.reference(tag), manifest.to_vec(), kind));
         pushed.map(drop).map_err(|cause| self.failure(&cause))
     }
 }

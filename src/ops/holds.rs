@@ -30,7 +30,8 @@ pub fn set(remote: &ReleaseRemote, selection: &Selection, hold: Option<&Hold>) -
         selection.check(snapshot.shelves.values().flat_map(|shelf| shelf.ledger.entries.keys()))?;
         let (mut outcome, mut revisions) = (Outcome::default(), Vec::new());
         for shelf in snapshot.shelves.values() {
-            let message = Message { action: if hold.is_some() { Action::Suspend } else { Action::Resume }, changes: Vec::new() };
+            let message =
+                Message { action: if hold.is_some() { Action::Suspend } else { Action::Resume }, changes: Vec::new() };
             let mut revision = Revision { shelf, next: shelf.ledger.clone(), memos: Default::default(), message };
             for name in shelf.ledger.entries.keys().filter(|name| selection.matches(name)) {
                 let old = shelf.ledger.hold(name);
@@ -42,10 +43,16 @@ pub fn set(remote: &ReleaseRemote, selection: &Selection, hold: Option<&Hold>) -
                     outcome.unchanged.push(name.clone());
                     continue;
                 }
-                revision.next.set_hold(name, hold.map(|hold| Hold { restored: old.and_then(|old| old.restored), ..hold.clone() }));
+                revision.next.set_hold(
+                    name,
+                    hold.map(|hold| Hold { restored: old.and_then(|old| old.restored), ..hold.clone() }),
+                );
                 // So that it is rendered afresh once it is let go.
                 revision.memos.insert(name, None);
-                revision.message.changes.push((name.clone(), hold.map_or("resumed".into(), |hold| hold.reason.clone().unwrap_or("held".into()))));
+                revision.message.changes.push((
+                    name.clone(),
+                    hold.map_or("resumed".into(), |hold| hold.reason.clone().unwrap_or("held".into())),
+                ));
                 outcome.targets.push(name.clone());
                 outcome.hotfixed.extend(shelf.ledger.has_drifted(name).then(|| name.clone()));
             }

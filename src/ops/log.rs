@@ -58,11 +58,22 @@ pub fn read(remote: &ReleaseRemote, selection: &Selection, limit: usize, with_pa
     Ok(releases)
 }
 
-fn describe(remote: &ReleaseRemote, history: &History, shelf: &Shelf, (parent, commit): (Option<&Commit>, &Commit), selection: &Selection, with_patch: bool) -> Result<Option<Release>> {
+fn describe(
+    remote: &ReleaseRemote,
+    history: &History,
+    shelf: &Shelf,
+    (parent, commit): (Option<&Commit>, &Commit),
+    selection: &Selection,
+    with_patch: bool,
+) -> Result<Option<Release>> {
     let action = Action::of(commit);
     let mut changes = history.changes(parent, commit)?;
     changes.retain(|name, _| selection.matches(name));
-    let holds = if action.is_some_and(|action| action != Action::Publish) { changed_holds(history, parent, commit, selection)? } else { Vec::new() };
+    let holds = if action.is_some_and(|action| action != Action::Publish) {
+        changed_holds(history, parent, commit, selection)?
+    } else {
+        Vec::new()
+    };
     let targets: BTreeSet<_> = changes.keys().chain(holds.iter().map(|(name, _)| name)).cloned().collect();
     if targets.is_empty() {
         return Ok(None);
@@ -72,7 +83,11 @@ fn describe(remote: &ReleaseRemote, history: &History, shelf: &Shelf, (parent, c
     for (name, [before, after]) in changes {
         let change = Change::between(before.is_some(), after.is_some());
         let diff = if is_compared { remote.compare(before, after)?.diff() } else { FolderDiff::default() };
-        summaries.insert(if change == Change::Changed && is_compared { diff.summary() } else { change.word().to_owned() });
+        summaries.insert(if change == Change::Changed && is_compared {
+            diff.summary()
+        } else {
+            change.word().to_owned()
+        });
         patch.extend(with_patch.then_some(TargetDiff { name, change, diff }));
     }
     let reasons = holds.iter().filter_map(|(_, hold)| hold.as_ref()?.reason.clone()).collect::<BTreeSet<_>>();
@@ -94,8 +109,18 @@ fn describe(remote: &ReleaseRemote, history: &History, shelf: &Shelf, (parent, c
     }))
 }
 
-fn changed_holds(history: &History, parent: Option<&Commit>, commit: &Commit, selection: &Selection) -> Result<Vec<(TargetName, Option<Hold>)>> {
+fn changed_holds(
+    history: &History,
+    parent: Option<&Commit>,
+    commit: &Commit,
+    selection: &Selection,
+) -> Result<Vec<(TargetName, Option<Hold>)>> {
     let old = history.lock(parent)?.map(|lock| lock.targets).unwrap_or_default();
-    let new = history.lock(Some(commit))?.into_iter().flat_map(|lock| lock.targets).map(|(name, entry)| (name, entry.hold));
-    Ok(new.filter(|(name, hold)| selection.matches(name) && old.get(name).and_then(|entry| entry.hold.as_ref()) != hold.as_ref()).collect())
+    let new =
+        history.lock(Some(commit))?.into_iter().flat_map(|lock| lock.targets).map(|(name, entry)| (name, entry.hold));
+    Ok(new
+        .filter(|(name, hold)| {
+            selection.matches(name) && old.get(name).and_then(|entry| entry.hold.as_ref()) != hold.as_ref()
+        })
+        .collect())
 }

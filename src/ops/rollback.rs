@@ -32,19 +32,32 @@ impl Rollback<'_> {
         let mut chosen = Vec::new();
         for shelf in snapshot.shelves.values() {
             let mut history = History::new(self.remote, shelf);
-            let mut names: BTreeSet<_> = shelf.ledger.entries.keys().filter(|name| self.selection.matches(name)).cloned().collect();
+            let mut names: BTreeSet<_> =
+                shelf.ledger.entries.keys().filter(|name| self.selection.matches(name)).cloned().collect();
             // A target that has been removed can be brought back by its exact name.
-            let exact = self.selection.patterns().into_iter().filter_map(|pattern| TargetName::try_from(pattern.to_owned()).ok());
+            let exact = self
+                .selection
+                .patterns()
+                .into_iter()
+                .filter_map(|pattern| TargetName::try_from(pattern.to_owned()).ok());
             names.extend(exact.filter(|name| self.remote.config.release.branch_for(name.env()) == shelf.branch));
-            let fixed = self.to.filter(|_| !names.is_empty()).map(|revision| self.find(&mut history, shelf, revision)).transpose()?;
+            let fixed = self
+                .to
+                .filter(|_| !names.is_empty())
+                .map(|revision| self.find(&mut history, shelf, revision))
+                .transpose()?;
             let message = Message { action: Action::Rollback, changes: Vec::new() };
             let mut revision = Revision { shelf, next: shelf.ledger.clone(), memos: BTreeMap::new(), message };
             for name in names {
                 let commit = if fixed.is_some() { fixed.clone() } else { previous(&mut history, shelf, &name)? };
                 let folder = commit.as_ref().map(|commit| history.folder(commit, &name)).transpose()?.flatten();
                 match commit.zip(folder.filter(TreeEntry::is_folder)) {
-                    Some((commit, folder)) => self.restore(&history, &name, &commit, folder, &mut revision, &mut review)?,
-                    None if shelf.ledger.entries.contains_key(&name) => review.warnings.push(self.nothing_earlier(&name)),
+                    Some((commit, folder)) => {
+                        self.restore(&history, &name, &commit, folder, &mut revision, &mut review)?
+                    }
+                    None if shelf.ledger.entries.contains_key(&name) => {
+                        review.warnings.push(self.nothing_earlier(&name))
+                    }
                     None => continue,
                 }
                 chosen.push(name);
@@ -53,7 +66,9 @@ impl Rollback<'_> {
         }
         self.selection.check(snapshot.names().chain(&chosen))?;
         if revisions.is_empty() {
-            return Err(Error::usage("there is nothing to roll back").detail(review.warnings.join("\n")).hint("`hydrant log` shows the history"));
+            return Err(Error::usage("there is nothing to roll back")
+                .detail(review.warnings.join("\n"))
+                .hint("`hydrant log` shows the history"));
         }
         if !self.allow_deletes {
             revisions.iter().try_for_each(|revision| self.check_deletes(revision, &mut review))?;
@@ -66,14 +81,34 @@ impl Rollback<'_> {
     }
 
     fn nothing_earlier(&self, name: &TargetName) -> String {
-        self.to.map_or(format!("{name} has no earlier content"), |revision| format!("{name} did not exist at {revision}"))
+        self.to
+            .map_or(format!("{name} has no earlier content"), |revision| format!("{name} did not exist at {revision}"))
     }
 
-    fn restore(&self, history: &History, name: &TargetName, commit: &Commit, folder: TreeEntry, revision: &mut Revision, review: &mut Review) -> Result<()> {
+    fn restore(
+        &self,
+        history: &History,
+        name: &TargetName,
+        commit: &Commit,
+        folder: TreeEntry,
+        revision: &mut Revision,
+        review: &mut Review,
+    ) -> Result<()> {
         let shelf = revision.shelf;
-        let then = history.lock(Some(commit))?.and_then(|mut lock| lock.targets.remove(name)).or(shelf.ledger.entries.get(name).cloned());
-        let Some(then) = then else { return Err(Error::usage(format!("{name} was not hydrant's at {}", commit.oid.short()))) };
-        let note = format!("rolled back to {} (source {}, released {})", commit.oid.short(), then.source.short(), age(commit.time));
+        let then = history.lock(Some(commit))?.and_then(|mut lock| lock.targets.remove(name)).or(shelf
+            .ledger
+            .entries
+            .get(name)
+            .cloned());
+        let Some(then) = then else {
+            return Err(Error::usage(format!("{name} was not hydrant's at {}", commit.oid.short())));
+        };
+        let note = format!(
+            "rolled back to {} (source {}, released {})",
+            commit.oid.short(),
+            then.source.short(),
+            age(commit.time)
+        );
         let reason = self.hold.reason.clone().unwrap_or(format!("rolled back to {}", commit.oid.short()));
         let hold = Hold { restored: Some(commit.oid), reason: Some(reason), ..self.hold.clone() };
         revision.next.set(name, Some(Entry { tree: folder.oid, hold: Some(hold.clone()), ..then }));
@@ -84,15 +119,22 @@ impl Rollback<'_> {
             return Ok(());
         }
         if shelf.ledger.has_drifted(name) {
-            review.warnings.push(format!("this undoes changes made by hand to {name}; they stay in the branch's history"));
+            review
+                .warnings
+                .push(format!("this undoes changes made by hand to {name}; they stay in the branch's history"));
         }
         let diff = self.remote.compare(shelf.item(name), Some(folder))?.diff();
-        review.targets.push(TargetDiff { name: name.clone(), change: Change::between(shelf.item(name).is_some(), true), diff });
+        review.targets.push(TargetDiff {
+            name: name.clone(),
+            change: Change::between(shelf.item(name).is_some(), true),
+            diff,
+        });
         Ok(())
     }
 
     fn check_deletes(&self, revision: &Revision, review: &mut Review) -> Result<()> {
-        let (shelf, envs) = (revision.shelf, revision.message.changes.iter().map(|(name, _)| name.env()).collect::<BTreeSet<_>>());
+        let (shelf, envs) =
+            (revision.shelf, revision.message.changes.iter().map(|(name, _)| name.env()).collect::<BTreeSet<_>>());
         let (mut before, mut restored) = (BTreeMap::new(), BTreeMap::new());
         for name in shelf.ledger.entries.keys().filter(|name| envs.contains(name.env())) {
             let known = shelf.memo(name).map(|memo| Ok(memo.inventory.clone()));
@@ -102,17 +144,26 @@ impl Rollback<'_> {
             restored.insert(name, self.remote.inventory(revision.next.folder(name).map(TreeEntry::folder))?);
         }
         let before: Inventories = before.iter().map(|(name, inventory)| (*name, inventory)).collect();
-        let after = before.clone().into_iter().chain(restored.iter().map(|(name, inventory)| (*name, inventory))).collect();
+        let after =
+            before.clone().into_iter().chain(restored.iter().map(|(name, inventory)| (*name, inventory))).collect();
         review.findings.extend(self.policy.deletions(&before, &after));
         Ok(())
     }
 
     /// A release commit, or for a source commit the last release that it contains.
     fn find(&self, history: &mut History, shelf: &Shelf, revision: &str) -> Result<Commit> {
-        let steps = revision.trim_start_matches("origin/").strip_prefix(&shelf.branch).and_then(|rest| rest.strip_prefix('~')?.parse::<usize>().ok());
+        let steps = revision
+            .trim_start_matches("origin/")
+            .strip_prefix(&shelf.branch)
+            .and_then(|rest| rest.strip_prefix('~')?.parse::<usize>().ok());
         let local = self.repo.commit(revision).ok().map(|commit| commit.oid.to_string());
         let prefix = local.as_deref().or(Some(revision).filter(|it| regex!("^[0-9a-f]{7,40}$").is_match(it)));
-        let unknown = || Error::usage(format!("{revision} is no commit of branch {}, nor a source commit after its first", shelf.branch));
+        let unknown = || {
+            Error::usage(format!(
+                "{revision} is no commit of branch {}, nor a source commit after its first",
+                shelf.branch
+            ))
+        };
         let unknown = || unknown().hint("`hydrant log` lists both kinds");
         if let Some(steps) = steps {
             return history.get(steps, 0)?.ok_or_else(unknown);
@@ -127,11 +178,17 @@ impl Rollback<'_> {
             releases.extend(source.and_then(|source| source.parse::<Oid>().ok()).map(|source| (source, commit)));
         }
         let ancestors = prefix.parse().map_or(Ok(HashSet::new()), |commit| self.ancestors_of(commit))?;
-        releases.into_iter().find(|(source, _)| ancestors.contains(source)).map(|(_, commit)| commit).ok_or_else(unknown)
+        releases
+            .into_iter()
+            .find(|(source, _)| ancestors.contains(source))
+            .map(|(_, commit)| commit)
+            .ok_or_else(unknown)
     }
 
     fn ancestors_of(&self, commit: Oid) -> Result<HashSet<Oid>> {
-        let Some(((branch, _), origin)) = self.remote.source_branch()?.zip(self.remote.origin.clone()) else { return Ok(HashSet::new()) };
+        let Some(((branch, _), origin)) = self.remote.source_branch()?.zip(self.remote.origin.clone()) else {
+            return Ok(HashSet::new());
+        };
         let head = self.repo.head_commit()?;
         Ancestry::new(self.repo, &head, self.remote.store.settings().clone(), origin, branch).ancestors_of(commit)
     }

@@ -34,7 +34,8 @@ impl<'a> History<'a> {
             // Depth counts from the remote's tip, which may have moved on.
             tries += 1;
             if tries > 6 {
-                return Err(Error::remote(format!("the history of {} ends at {next}", self.shelf.branch)).hint("if it was just rewritten, run again"));
+                return Err(Error::remote(format!("the history of {} ends at {next}", self.shelf.branch))
+                    .hint("if it was just rewritten, run again"));
             }
             self.depth = (index + 1 + ahead).max(self.depth + self.depth / 2 * tries + 1);
             store.fetch(&self.remote.remote, &[format!("refs/heads/{}", self.shelf.branch)], self.depth)?;
@@ -48,18 +49,26 @@ impl<'a> History<'a> {
     }
 
     pub fn folder(&self, commit: &Commit, name: &TargetName) -> Result<Option<TreeEntry>> {
-        self.remote.store.entry_at(commit.tree, &[self.remote.config.release.folders(), vec![name.env(), name.app()]].concat())
+        self.remote
+            .store
+            .entry_at(commit.tree, &[self.remote.config.release.folders(), vec![name.env(), name.app()]].concat())
     }
 
     /// Each folder that differs between two commits, before and after.
-    pub fn changes(&self, parent: Option<&Commit>, commit: &Commit) -> Result<BTreeMap<TargetName, [Option<TreeEntry>; 2]>> {
+    pub fn changes(
+        &self,
+        parent: Option<&Commit>,
+        commit: &Commit,
+    ) -> Result<BTreeMap<TargetName, [Option<TreeEntry>; 2]>> {
         let (old, new) = (self.base(parent)?, self.base(Some(commit))?);
-        let mut envs: Vec<_> = self.remote.config.environments.names().chain(self.shelf.ledger.names().map(TargetName::env)).collect();
+        let mut envs: Vec<_> =
+            self.remote.config.environments.names().chain(self.shelf.ledger.names().map(TargetName::env)).collect();
         envs.sort_unstable();
         envs.dedup();
         envs.retain(|env| old.get(env) != new.get(env));
         let (old, new) = (folders_in(&self.remote.store, &old, &envs)?, folders_in(&self.remote.store, &new, &envs)?);
-        let sides = old.keys().chain(new.keys()).map(|name| (name.clone(), [old.get(name).copied(), new.get(name).copied()]));
+        let sides =
+            old.keys().chain(new.keys()).map(|name| (name.clone(), [old.get(name).copied(), new.get(name).copied()]));
         Ok(sides.filter(|(_, [before, after])| before != after).collect())
     }
 

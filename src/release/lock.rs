@@ -63,7 +63,10 @@ impl Lock {
             version: u64,
         }
         let lock = serde_yaml::from_slice::<Self>(bytes);
-        let version = lock.as_ref().map(|lock| lock.version).or_else(|_| serde_yaml::from_slice(bytes).map(|it: Versioned| it.version));
+        let version = lock
+            .as_ref()
+            .map(|lock| lock.version)
+            .or_else(|_| serde_yaml::from_slice(bytes).map(|it: Versioned| it.version));
         check_version(version.unwrap_or(VERSION))?;
         lock.or_fail(Kind::Drift, || "it does not parse".to_owned())
     }
@@ -78,7 +81,8 @@ pub fn check_version(version: u64) -> Result<()> {
     if version <= VERSION {
         return Ok(());
     }
-    Err(Error::usage(format!("the release has format version {version}, and this hydrant knows only up to {VERSION}")).hint("upgrade hydrant"))
+    Err(Error::usage(format!("the release has format version {version}, and this hydrant knows only up to {VERSION}"))
+        .hint("upgrade hydrant"))
 }
 
 impl fmt::Display for Owner {

@@ -74,24 +74,42 @@ impl World {
         let selection = Selection::of([glob]).unwrap();
         let mut source = self.commits[index].clone();
         source.values_mut().filter(|_| !is_merged).for_each(|tree| *tree = id("unmerged", index));
-        let selected: BTreeSet<_> = source.keys().chain(self.ledger.names()).filter(|name| selection.matches(name)).cloned().collect();
+        let selected: BTreeSet<_> =
+            source.keys().chain(self.ledger.names()).filter(|name| selection.matches(name)).cloned().collect();
         let later: BTreeSet<_> = (index + 1..self.commits.len()).map(|later| id("commit", later)).collect();
-        let ahead = self.ledger.seen.ahead(|commit| Ok(if later.contains(&commit) { Relation::Ahead } else { Relation::Behind })).unwrap();
+        let ahead = self
+            .ledger
+            .seen
+            .ahead(|commit| Ok(if later.contains(&commit) { Relation::Ahead } else { Relation::Behind }))
+            .unwrap();
         let head = id(if is_merged { "commit" } else { "laptop" }, index);
-        let run = Run { selection: &selection, head, time: Timestamp::UNIX_EPOCH, is_merged, ahead: &ahead, overwrite_drift };
-        let plan = plan(&self.ledger, &run, &selected.iter().map(|name| (name.clone(), source.get(name).copied())).collect());
+        let run =
+            Run { selection: &selection, head, time: Timestamp::UNIX_EPOCH, is_merged, ahead: &ahead, overwrite_drift };
+        let plan =
+            plan(&self.ledger, &run, &selected.iter().map(|name| (name.clone(), source.get(name).copied())).collect());
 
-        let is_free = |name: &TargetName| !self.held.contains(name) && self.newest.get(name).is_none_or(|newest| *newest <= index);
+        let is_free = |name: &TargetName| {
+            !self.held.contains(name) && self.newest.get(name).is_none_or(|newest| *newest <= index)
+        };
         let free: Vec<_> = selected.iter().filter(|name| is_free(name)).cloned().collect();
-        let is_foreign = |name: &TargetName| ![self.ours.get(name), source.get(name)].contains(&self.ledger.folders.get(name));
+        let is_foreign =
+            |name: &TargetName| ![self.ours.get(name), source.get(name)].contains(&self.ledger.folders.get(name));
         let is_refused = plan.verdicts.values().any(|verdict| *verdict == Verdict::Drifted);
-        assert_eq!(is_refused, !overwrite_drift && free.iter().any(is_foreign), "no silent overwrite, and no false alarm");
+        assert_eq!(
+            is_refused,
+            !overwrite_drift && free.iter().any(is_foreign),
+            "no silent overwrite, and no false alarm"
+        );
         if is_refused {
             return;
         }
         for name in names() {
             let expected = if free.contains(&name) { &source } else { &self.ledger.folders };
-            assert_eq!(plan.next.folders.get(&name), expected.get(&name), "{name}: never backwards, and held means untouched");
+            assert_eq!(
+                plan.next.folders.get(&name),
+                expected.get(&name),
+                "{name}: never backwards, and held means untouched"
+            );
             assert_eq!(plan.next.hold(&name).is_some(), self.held.contains(&name));
         }
         let has_changes = plan.verdicts.values().any(|verdict| matches!(verdict, Verdict::Update(_)));
@@ -120,7 +138,9 @@ impl World {
 
     /// `suspend`, or with a tree to restore, `rollback`.
     fn hold(&mut self, name: &TargetName, restored: Option<Oid>) {
-        let (Some(entry), before) = (self.ledger.entries.get(name).cloned(), self.ledger.folders.clone()) else { return };
+        let (Some(entry), before) = (self.ledger.entries.get(name).cloned(), self.ledger.folders.clone()) else {
+            return;
+        };
         let hold = Some(Hold { author: String::new(), since: Timestamp::UNIX_EPOCH, reason: None, restored: None });
         match restored {
             Some(tree) => self.ledger.set(name, Some(Entry { tree, hold, ..entry })),

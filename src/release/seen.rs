@@ -23,7 +23,9 @@ pub struct Seen(Vec<(Mark, Selection)>);
 
 impl Seen {
     pub fn new(marks: Vec<Mark>) -> Self {
-        Self(marks.into_iter().filter_map(|mark| Selection::of([&mark.targets]).ok().map(|glob| (mark, glob))).collect())
+        Self(
+            marks.into_iter().filter_map(|mark| Selection::of([&mark.targets]).ok().map(|glob| (mark, glob))).collect(),
+        )
     }
 
     pub fn marks(&self) -> Vec<Mark> {
@@ -50,11 +52,14 @@ impl Seen {
 
     /// After `selection` has been published from `head`.
     pub fn advanced(&self, selection: &Selection, head: Oid, ahead: &BTreeSet<Oid>) -> Self {
-        let (newer, mut marks): (Vec<_>, Vec<_>) = self.0.iter().cloned().partition(|(mark, _)| ahead.contains(&mark.source));
-        let is_current = |pattern: &str| marks.last().is_some_and(|(mark, glob)| mark.source == head && glob.includes(pattern));
+        let (newer, mut marks): (Vec<_>, Vec<_>) =
+            self.0.iter().cloned().partition(|(mark, _)| ahead.contains(&mark.source));
+        let is_current =
+            |pattern: &str| marks.last().is_some_and(|(mark, glob)| mark.source == head && glob.includes(pattern));
         let mut patterns = selection.patterns();
         patterns.retain(|pattern| !is_current(pattern) && !newer.iter().any(|(_, glob)| glob.includes(pattern)));
-        let fresh = Self::new(patterns.iter().map(|pattern| Mark { targets: (*pattern).to_owned(), source: head }).collect()).0;
+        let fresh =
+            Self::new(patterns.iter().map(|pattern| Mark { targets: (*pattern).to_owned(), source: head }).collect()).0;
         marks.retain(|(mark, _)| !fresh.iter().any(|(_, glob)| glob.includes(&mark.targets)));
         Self([marks, fresh, newer].concat())
     }

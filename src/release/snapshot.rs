@@ -84,7 +84,8 @@ impl Record {
 impl Shelf {
     pub(super) fn read(store: &Store, config: &Config, branch: &str, tip: Option<Oid>, state: &Tree) -> Result<Self> {
         let root = tip.map(|tip| store.commit(tip)).transpose()?.map(|commit| TreeEntry::folder(commit.tree));
-        let base = store.folder(root.map(|root| store.entry_at(root.oid, &config.release.folders())).transpose()?.flatten())?;
+        let base = store
+            .folder(root.map(|root| store.entry_at(root.oid, &config.release.folders())).transpose()?.flatten())?;
         let kept = store.folder(state.get(&key(branch, config)))?;
         let record = Record::read(store, &kept)?;
         let parse = |file: Option<TreeEntry>| match file.filter(TreeEntry::is_file) {
@@ -102,7 +103,8 @@ impl Shelf {
         let known = recorded.or(own.clone());
         let owner = known.as_ref().map(|lock| lock.owner.clone());
         if let Some(lock) = known {
-            (ledger.entries, ledger.seen) = (lock.targets, Seen::new(record.as_ref().map_or(lock.seen, |record| record.seen.clone())));
+            (ledger.entries, ledger.seen) =
+                (lock.targets, Seen::new(record.as_ref().map_or(lock.seen, |record| record.seen.clone())));
         }
         if let Some(own) = own.filter(|_| recorded_lock != own_file) {
             // A hold that either knows of stands: only `resume` ends one.
@@ -134,7 +136,9 @@ impl Shelf {
 
     /// The memo, if the folder is still what that render made.
     pub fn memo(&self, name: &TargetName) -> Option<&crate::render::Memo> {
-        self.memos.get(name).filter(|memo| self.ledger.folder(name) == Some(memo.tree) && !self.ledger.has_drifted(name))
+        self.memos
+            .get(name)
+            .filter(|memo| self.ledger.folder(name) == Some(memo.tree) && !self.ledger.has_drifted(name))
     }
 }
 

@@ -77,7 +77,9 @@ impl ReleaseRemote {
         for revision in revisions {
             let (shelf, next) = (revision.shelf, &revision.next);
             let owner = source.map(|_| self.owner()).or(shelf.owner.clone()).unwrap_or_else(|| self.owner());
-            let must_commit = !revision.message.changes.is_empty() || shelf.damage.is_some() || shelf.owner.as_ref().is_some_and(|old| *old != owner);
+            let must_commit = !revision.message.changes.is_empty()
+                || shelf.damage.is_some()
+                || shelf.owner.as_ref().is_some_and(|old| *old != owner);
             // Folders that were already right become ours only with a lock.
             let must_commit = must_commit || (shelf.owner.is_none() && !next.entries.is_empty());
             if !must_commit && shelf.owner.is_none() {
@@ -85,31 +87,54 @@ impl ReleaseRemote {
             }
             let lock = match shelf.recorded_lock.filter(|_| !must_commit && next.entries == shelf.ledger.entries) {
                 Some(unchanged) => unchanged,
-                None => self.store.put_blob(Lock { version: lock::VERSION, owner, seen: next.seen.marks(), targets: next.entries.clone() }.to_yaml()?),
+                None => self.store.put_blob(
+                    Lock { version: lock::VERSION, owner, seen: next.seen.marks(), targets: next.entries.clone() }
+                        .to_yaml()?,
+                ),
             };
             let mut tip = shelf.tip;
             if must_commit {
                 let commit = self.commit(revision, lock, source)?;
-                push.updates.push(RefUpdate { name: format!("refs/heads/{}", shelf.branch), old: shelf.tip, new: commit });
+                push.updates.push(RefUpdate {
+                    name: format!("refs/heads/{}", shelf.branch),
+                    old: shelf.tip,
+                    new: commit,
+                });
                 push.commits.push(Landed { branch: shelf.branch.clone(), commit });
                 tip = Some(commit);
             }
             let path = self.config.release.folders().join("/");
-            let mut record = Record { version: lock::VERSION, branch: shelf.branch.clone(), path, seen: next.seen.marks(), ..shelf.record.clone() };
+            let mut record = Record {
+                version: lock::VERSION,
+                branch: shelf.branch.clone(),
+                path,
+                seen: next.seen.marks(),
+                ..shelf.record.clone()
+            };
             if let Some((tip, source)) = tip.zip(source).filter(|_| must_commit || record.seen != shelf.record.seen) {
-                notes.push((vec![tip.to_string()], Some(self.store.put_blob(json!({"drySha": source.oid}).to_string()))));
+                notes.push((
+                    vec![tip.to_string()],
+                    Some(self.store.put_blob(json!({"drySha": source.oid}).to_string())),
+                ));
                 record.notes.retain(|noted| *noted != tip);
                 record.notes.push(tip);
-                notes.extend(record.notes.drain(..record.notes.len().saturating_sub(NOTES_KEPT)).map(|old| (vec![old.to_string()], None)));
+                notes.extend(
+                    record
+                        .notes
+                        .drain(..record.notes.len().saturating_sub(NOTES_KEPT))
+                        .map(|old| (vec![old.to_string()], None)),
+                );
             }
             state.extend(self.state_edits(revision, lock, &record)?);
         }
         for (name, edits) in [(self.config.release.full_state_ref(), state), (NOTES_REF.to_owned(), notes)] {
             let old = snapshot.refs.get(&name).copied();
-            let old_tree = old.map(|old| self.store.commit(old)).transpose()?.map(|commit| TreeEntry::folder(commit.tree));
+            let old_tree =
+                old.map(|old| self.store.commit(old)).transpose()?.map(|commit| TreeEntry::folder(commit.tree));
             let tree = self.edited(self.store.folder(old_tree)?, &edits)?;
             if !edits.is_empty() && Some(tree) != old_tree {
-                let new = self.store.put_commit(tree, old, "Record a run of hydrant\n", name.starts_with("refs/heads/"))?;
+                let new =
+                    self.store.put_commit(tree, old, "Record a run of hydrant\n", name.starts_with("refs/heads/"))?;
                 push.updates.push(RefUpdate { name, old, new });
             }
         }
@@ -117,16 +142,20 @@ impl ReleaseRemote {
     }
 
     fn edited(&self, tree: Tree, edits: &Edits) -> Result<TreeEntry> {
-        let edits: Vec<_> = edits.iter().map(|(path, entry)| (path.iter().map(String::as_str).collect(), *entry)).collect();
+        let edits: Vec<_> =
+            edits.iter().map(|(path, entry)| (path.iter().map(String::as_str).collect(), *entry)).collect();
         Ok(self.store.put_tree(&self.store.edit(tree, &edits)?))
     }
 
     fn commit(&self, revision: &Revision, lock: TreeEntry, source: Option<&Commit>) -> Result<Oid> {
         let (shelf, next) = (revision.shelf, &revision.next);
-        let under_path = |names: &[&str]| self.config.release.folders().iter().chain(names).map(ToString::to_string).collect();
+        let under_path =
+            |names: &[&str]| self.config.release.folders().iter().chain(names).map(ToString::to_string).collect();
         let names: BTreeSet<_> = shelf.ledger.folders.keys().chain(next.folders.keys()).collect();
         let changed = names.into_iter().filter(|name| shelf.ledger.folder(name) != next.folder(name));
-        let mut edits: Edits = changed.map(|name| (under_path(&[name.env(), name.app()]), next.folder(name).map(TreeEntry::folder))).collect();
+        let mut edits: Edits = changed
+            .map(|name| (under_path(&[name.env(), name.app()]), next.folder(name).map(TreeEntry::folder)))
+            .collect();
         edits.push((under_path(&[lock::FILE_NAME]), Some(lock)));
         if let Some(source) = source {
             let url = self.origin.as_ref().map(|origin| &origin.url).filter(|url| !crate::git::url::is_local(url));
@@ -139,11 +168,17 @@ impl ReleaseRemote {
 
     fn state_edits(&self, revision: &Revision, lock: TreeEntry, record: &Record) -> Result<Edits> {
         let (key, old) = (snapshot::key(&revision.shelf.branch, &self.config), &revision.shelf.memos);
-        let blob = |json: serde_json::Result<Vec<u8>>| json.map(|json| self.store.put_blob(json)).or_fail(Kind::Remote, || "cannot write the state".into());
+        let blob = |json: serde_json::Result<Vec<u8>>| {
+            json.map(|json| self.store.put_blob(json)).or_fail(Kind::Remote, || "cannot write the state".into())
+        };
         let record = blob(serde_json::to_vec(record))?;
-        let mut edits = vec![(vec![key.clone(), lock::FILE_NAME.into()], Some(lock)), (vec![key.clone(), STATE_FILE.into()], Some(record))];
+        let mut edits = vec![
+            (vec![key.clone(), lock::FILE_NAME.into()], Some(lock)),
+            (vec![key.clone(), STATE_FILE.into()], Some(record)),
+        ];
         let changed = revision.memos.iter().filter(|(name, memo)| old.get(name) != **memo);
-        let mut files: BTreeMap<_, BTreeMap<_, _>> = changed.map(|(name, _)| (snapshot::memo_file(name), BTreeMap::new())).collect();
+        let mut files: BTreeMap<_, BTreeMap<_, _>> =
+            changed.map(|(name, _)| (snapshot::memo_file(name), BTreeMap::new())).collect();
         if !files.is_empty() {
             let kept = old.iter().filter(|(name, _)| !revision.memos.contains_key(name));
             for (name, memo) in kept.chain(revision.memos.iter().filter_map(|(name, memo)| Some((*name, (*memo)?)))) {
@@ -151,7 +186,10 @@ impl ReleaseRemote {
             }
         }
         for (file, memos) in files {
-            edits.push((vec![key.clone(), MEMOS.into(), file], (!memos.is_empty()).then(|| blob(serde_json::to_vec(&memos))).transpose()?));
+            edits.push((
+                vec![key.clone(), MEMOS.into(), file],
+                (!memos.is_empty()).then(|| blob(serde_json::to_vec(&memos))).transpose()?,
+            ));
         }
         Ok(edits)
     }
@@ -169,7 +207,11 @@ fn message(revision: &Revision, source: Option<&Commit>) -> String {
     let verb = ["Publish", "Suspend", "Resume", "Roll back"][*action as usize];
     let from = source.map(|source| format!(" from {}", source.oid.short())).unwrap_or_default();
     let body: String = changes.iter().map(|(name, how)| format!("{name}: {}\n", one_line(how))).collect();
-    let mut text = format!("{verb} {what}{from}\n\n{body}{}Hydrant-Action: {}\n", if body.is_empty() { "" } else { "\n" }, action.word());
+    let mut text = format!(
+        "{verb} {what}{from}\n\n{body}{}Hydrant-Action: {}\n",
+        if body.is_empty() { "" } else { "\n" },
+        action.word()
+    );
     let restored = changes.first().and_then(|(name, _)| revision.next.entries.get(name));
     if let Some(commit) = source.map(|source| source.oid).or(restored.map(|entry| entry.source)) {
         text += &format!("Hydrant-Source: {commit}\n");

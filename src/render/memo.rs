@@ -28,8 +28,16 @@ pub struct Memo {
 }
 
 impl Memo {
-    pub(super) fn new(target: &Target, job: &Job, tree: Oid, inputs: &Inputs, inventory: Inventory, alarms: Vec<Alarm>) -> Result<Self> {
-        let identity = |tool: &'static tools::Tool| Ok((tool.name.to_owned(), job.shared.tools.find(tool)?.identity.clone()));
+    pub(super) fn new(
+        target: &Target,
+        job: &Job,
+        tree: Oid,
+        inputs: &Inputs,
+        inventory: Inventory,
+        alarms: Vec<Alarm>,
+    ) -> Result<Self> {
+        let identity =
+            |tool: &'static tools::Tool| Ok((tool.name.to_owned(), job.shared.tools.find(tool)?.identity.clone()));
         Ok(Self {
             tree,
             config: config_digest(target, &inventory),
@@ -59,7 +67,9 @@ impl Memo {
             return Some(format!("{reason}, so it is never skipped"));
         }
         let now = |name: &str| job.shared.tools.find(tools::by_name(name)?).ok();
-        if let Some((name, old)) = self.tools.iter().find(|(name, old)| now(name).is_none_or(|found| found.identity != **old)) {
+        if let Some((name, old)) =
+            self.tools.iter().find(|(name, old)| now(name).is_none_or(|found| found.identity != **old))
+        {
             return Some(format!("it was rendered with {name} {old}"));
         }
         let changed = self.inputs.iter().find(|(input, digest)| job.source.digest(input).ok() != Some(*digest));
@@ -72,7 +82,9 @@ impl Memo {
 pub fn config_digest(target: &Target, inventory: &Inventory) -> Digest {
     let (spec, environment) = (&target.spec, &target.spec.environment);
     let mut images = environment.images_for(&spec.app);
-    images.retain(|image| target.engine.reads_images() || inventory.images.iter().any(|used| ImageRef::parse(used).name == image.name));
+    images.retain(|image| {
+        target.engine.reads_images() || inventory.images.iter().any(|used| ImageRef::parse(used).name == image.name)
+    });
     let images: Vec<_> = images.iter().map(ToString::to_string).collect();
     let place = (&spec.path, &spec.dir, &spec.config_dir, &spec.all_value_files);
     let cluster = (&environment.kube_version, &environment.api_versions, spec.consumer);

@@ -58,7 +58,8 @@ impl Renderer<'_> {
 
     pub fn render(&self, requests: &[Request]) -> Renders {
         self.progress.start(requests.len());
-        let results = parallel::map(&self.batches(requests), self.jobs, |worker, batch| self.render_batch(batch, worker));
+        let results =
+            parallel::map(&self.batches(requests), self.jobs, |worker, batch| self.render_batch(batch, worker));
         self.progress.finish();
         results.into_iter().flatten().collect()
     }
@@ -84,7 +85,8 @@ impl Renderer<'_> {
         let start = Instant::now();
         let job = |target| Job { worker, ..self.project.job(target) };
         let prepared: Vec<_> = batch.iter().map(|(target, _)| known_inputs(target, &job(target))).collect();
-        let ready = batch.iter().zip(&prepared).filter_map(|((target, _), inputs)| Some((job(target), inputs.clone().ok()?)));
+        let ready =
+            batch.iter().zip(&prepared).filter_map(|((target, _), inputs)| Some((job(target), inputs.clone().ok()?)));
         let mut outputs = batch[0].0.engine.render_batch(&ready.collect::<Vec<_>>()).into_iter();
         let millis = start.elapsed().as_millis() as u64 / batch.len() as u64;
         let finish = |(&(target, earlier), inputs): (&Request<'r>, Result<Inputs>)| {
@@ -100,10 +102,18 @@ impl Renderer<'_> {
         batch.iter().zip(prepared).map(finish).collect()
     }
 
-    fn finish(&self, (target, earlier): Request, job: &Job, mut inputs: Inputs, mut output: Output, millis: u64) -> Result<Rendered> {
+    fn finish(
+        &self,
+        (target, earlier): Request,
+        job: &Job,
+        mut inputs: Inputs,
+        mut output: Output,
+        millis: u64,
+    ) -> Result<Rendered> {
         let (folder, inventory) = to_folder(target, &mut output)?;
         let (resources, caveats) = (&output.resources[..], &output.caveats[..]);
-        let mut alarms = guard::inspect(&Inspection { resources, caveats, bytes: folder.bytes(), consumer: target.spec.consumer });
+        let mut alarms =
+            guard::inspect(&Inspection { resources, caveats, bytes: folder.bytes(), consumer: target.spec.consumer });
         let tree = folder.tree().oid();
         if output.may_vary && self.checks_variation && earlier.is_none_or(|memo| memo.tree != tree) {
             let (again, _) = to_folder(target, &mut target.engine.render(job, &inputs)?)?;
@@ -141,7 +151,8 @@ fn to_folder(target: &Target, output: &mut Output) -> Result<(Folder, Inventory)
             let name = ImageRef::parse(image).name;
             let Some(wanted) = overrides.iter().find(|wanted| wanted.name == name) else { continue };
             if is_sealed {
-                return Err(Error::new(Kind::Render, format!("overriding {name} in {id} would break its SOPS MAC")).hint("change it with `sops edit`"));
+                return Err(Error::new(Kind::Render, format!("overriding {name} in {id} would break its SOPS MAC"))
+                    .hint("change it with `sops edit`"));
             }
             *image = wanted.to_string();
         }
@@ -157,7 +168,8 @@ pub fn folders(renders: Renders) -> Result<BTreeMap<TargetName, Folder>> {
 
 /// Asks all the engines for their versions at once.
 pub fn warm_up(project: &Project, targets: &[&Target]) {
-    let tools: BTreeMap<_, _> = targets.iter().filter_map(|target| target.engine.tool()).map(|tool| (tool.name, tool)).collect();
+    let tools: BTreeMap<_, _> =
+        targets.iter().filter_map(|target| target.engine.tool()).map(|tool| (tool.name, tool)).collect();
     let tools: Vec<_> = tools.into_values().collect();
     parallel::map(&tools, tools.len(), |_, tool| project.shared.tools.find(tool).is_ok());
 }

@@ -25,9 +25,12 @@ pub struct OutDir<'a> {
 impl<'a> OutDir<'a> {
     pub fn compare(dir: &'a Path, folders: &'a BTreeMap<TargetName, Folder>, selection: &Selection) -> Result<Self> {
         let record = fs::read_to_string(dir.join(RECORD)).unwrap_or_default();
-        let written_before: BTreeSet<_> = record.lines().filter(|line| target_of(line).is_some()).map(String::from).collect();
-        let (selected, mut written_after): (BTreeSet<_>, _) =
-            written_before.iter().cloned().partition(|file| target_of(file).is_some_and(|name| selection.matches(&name)));
+        let written_before: BTreeSet<_> =
+            record.lines().filter(|line| target_of(line).is_some()).map(String::from).collect();
+        let (selected, mut written_after): (BTreeSet<_>, _) = written_before
+            .iter()
+            .cloned()
+            .partition(|file| target_of(file).is_some_and(|name| selection.matches(&name)));
         let mut changes = BTreeMap::new();
         for (target, folder) in folders {
             for (name, content) in folder.files() {
@@ -72,7 +75,10 @@ impl<'a> OutDir<'a> {
             return Some(Error::usage(format!("{} lies behind a symlink", path.display())).hint("remove the link"));
         }
         let is_foreign = change == Change::Changed && !self.written_before.contains(file);
-        is_foreign.then(|| Error::usage(format!("{} exists, and hydrant did not write it", path.display())).hint("remove it, or choose another folder"))
+        is_foreign.then(|| {
+            Error::usage(format!("{} exists, and hydrant did not write it", path.display()))
+                .hint("remove it, or choose another folder")
+        })
     }
 
     fn record<'f>(&self, files: impl Iterator<Item = &'f String>) -> Result<()> {

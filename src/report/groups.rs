@@ -31,15 +31,29 @@ impl Group<'_> {
 
 /// Changes from the most widespread down, then removals, then additions.
 pub fn of(targets: &[TargetDiff]) -> Vec<Group<'_>> {
-    let resources: Vec<_> = targets.iter().flat_map(|target| target.diff.resources.iter().map(|resource| (&target.name, resource))).collect();
+    let resources: Vec<_> = targets
+        .iter()
+        .flat_map(|target| target.diff.resources.iter().map(|resource| (&target.name, resource)))
+        .collect();
     // Each distinct change, with the resources that have it.
     let mut holders: IndexMap<String, (Vec<usize>, Option<FieldDiff>)> = IndexMap::new();
     for (index, (_, resource)) in resources.iter().enumerate() {
         if resource.change != Change::Changed {
-            holders.entry(format!("{:?}", (resource.change, &resource.id, &resource.manifest))).or_default().0.push(index);
+            holders
+                .entry(format!("{:?}", (resource.change, &resource.id, &resource.manifest)))
+                .or_default()
+                .0
+                .push(index);
         }
         for field in &resource.fields {
-            let key = (&resource.id.kind, &field.general_path, field.change, &field.before, &field.after, field.hidden.then_some(&resource.id.name));
+            let key = (
+                &resource.id.kind,
+                &field.general_path,
+                field.change,
+                &field.before,
+                &field.after,
+                field.hidden.then_some(&resource.id.name),
+            );
             let (members, shown) = holders.entry(serde_json::to_string(&key).unwrap_or_default()).or_default();
             members.extend((members.last() != Some(&index)).then_some(index));
             let shown = shown.get_or_insert_with(|| field.clone());
@@ -59,7 +73,13 @@ pub fn of(targets: &[TargetDiff]) -> Vec<Group<'_>> {
         Group { change: first.change, subject, targets, fields, manifest: first.manifest.as_deref() }
     };
     let files = targets.iter().flat_map(|target| {
-        let group = |file: &crate::diff::FileDiff| Group { change: file.change, subject: format!("file {}", file.name), targets: [&target.name].into(), fields: Vec::new(), manifest: None };
+        let group = |file: &crate::diff::FileDiff| Group {
+            change: file.change,
+            subject: format!("file {}", file.name),
+            targets: [&target.name].into(),
+            fields: Vec::new(),
+            manifest: None,
+        };
         target.diff.files.iter().map(group)
     });
     let mut groups: Vec<_> = entries.into_iter().map(group).chain(files).collect();
@@ -83,11 +103,14 @@ pub fn places<'a>(targets: impl IntoIterator<Item = &'a TargetName>, limit: usiz
         envs_of.entry(target.app()).or_default().push(target.env());
         total += 1;
     }
-    let mut names: Vec<_> = envs_of.iter().flat_map(|(app, envs)| envs.iter().map(move |env| format!("{env}/{app}"))).collect();
+    let mut names: Vec<_> =
+        envs_of.iter().flat_map(|(app, envs)| envs.iter().map(move |env| format!("{env}/{app}"))).collect();
     if total > 8 {
         let mut apps_of = BTreeMap::<_, Vec<_>>::new();
         envs_of.iter().for_each(|(app, envs)| apps_of.entry(envs).or_default().push(*app));
-        let braced = |items: &[&str]| if let [only] = items { (*only).to_owned() } else { format!("{{{}}}", some_of(items, limit)) };
+        let braced = |items: &[&str]| {
+            if let [only] = items { (*only).to_owned() } else { format!("{{{}}}", some_of(items, limit)) }
+        };
         names = apps_of.iter().map(|(envs, apps)| format!("{}/{}", braced(envs), braced(apps))).collect();
     }
     names.sort();
@@ -116,7 +139,9 @@ pub fn environments(targets: &[TargetDiff]) -> Vec<EnvironmentSummary<'_>> {
         let name = target.name.env();
         let summary = summaries.entry(name).or_insert(EnvironmentSummary { name, targets: 0, changes: Vec::new() });
         summary.targets += 1;
-        summary.changes.extend(target.diff.resources.iter().map(|it| it.change).chain(target.diff.files.iter().map(|it| it.change)));
+        summary.changes.extend(
+            target.diff.resources.iter().map(|it| it.change).chain(target.diff.files.iter().map(|it| it.change)),
+        );
     }
     summaries.into_values().collect()
 }
@@ -134,6 +159,7 @@ pub fn images(targets: &[TargetDiff]) -> BTreeMap<&ImageChange, BTreeSet<&Target
 /// Each resource that leaves its environment, and doesn't merely move to another target.
 pub fn deletions(targets: &[TargetDiff]) -> Vec<(&TargetName, &ResourceDiff)> {
     let all = targets.iter().flat_map(|target| target.diff.resources.iter().map(|resource| (&target.name, resource)));
-    let added: BTreeSet<_> = all.clone().filter(|(_, it)| it.change == Change::Added).map(|(name, it)| (name.env(), &it.id)).collect();
+    let added: BTreeSet<_> =
+        all.clone().filter(|(_, it)| it.change == Change::Added).map(|(name, it)| (name.env(), &it.id)).collect();
     all.filter(|(name, it)| it.change == Change::Removed && !added.contains(&(name.env(), &it.id))).collect()
 }

@@ -75,14 +75,24 @@ pub fn review(review: &Review, title: &str, conclusion: &str) -> String {
     }
     out += &risks(review);
     let rows = groups::environments(&review.targets).into_iter().map(|env| {
-        let [added, changed, removed] = [Change::Added, Change::Changed, Change::Removed].map(|change| env.count(change));
+        let [added, changed, removed] =
+            [Change::Added, Change::Changed, Change::Removed].map(|change| env.count(change));
         format!("| {} | {} | {added} | {changed} | {removed} |", code(env.name), env.targets)
     });
     out += &part("| Environment | Targets | Added | Changed | Removed |\n|---|--:|--:|--:|--:|", fitted(rows));
     let images = groups::images(&review.targets).into_iter();
-    out += &bullets("### Images\n", images.map(|(image, targets)| format!("{} in {}", code(&clipped(&image.to_string())), code(&groups::places(targets, 8)))));
-    let held = review.held.iter().map(|held| format!("{} is held {}", code(held.name.as_str()), code(&clipped(&held.hold.to_string()))));
-    let superseded = (!review.superseded.is_empty()).then(|| format!("A newer commit has published {}", code(&groups::places(&review.superseded, 20))));
+    out += &bullets(
+        "### Images\n",
+        images.map(|(image, targets)| {
+            format!("{} in {}", code(&clipped(&image.to_string())), code(&groups::places(targets, 8)))
+        }),
+    );
+    let held = review
+        .held
+        .iter()
+        .map(|held| format!("{} is held {}", code(held.name.as_str()), code(&clipped(&held.hold.to_string()))));
+    let superseded = (!review.superseded.is_empty())
+        .then(|| format!("A newer commit has published {}", code(&groups::places(&review.superseded, 20))));
     out += &bullets("### Left alone\n", held.chain(superseded));
     let budget = BUDGET.saturating_sub(out.len());
     out + &changes(&groups::of(&review.targets), budget)
@@ -96,17 +106,31 @@ fn risks(review: &Review) -> String {
     review.warnings.iter().for_each(|message| warnings.line(format!("warning: {message}")));
     text::findings(&mut warnings, review, Level::Warn, false);
     let deletions = groups::deletions(&review.targets).into_iter();
-    let deletions = deletions.map(|(target, resource)| format!("{} in {}", code(&clipped(&resource.id.to_string())), code(target.as_str())));
-    [quoted("### Errors\n", &errors), quoted("### Drift\n", &drift), bullets("### Deletions\n", deletions), quoted("### Warnings\n", &warnings)].concat()
+    let deletions = deletions
+        .map(|(target, resource)| format!("{} in {}", code(&clipped(&resource.id.to_string())), code(target.as_str())));
+    [
+        quoted("### Errors\n", &errors),
+        quoted("### Drift\n", &drift),
+        bullets("### Deletions\n", deletions),
+        quoted("### Warnings\n", &warnings),
+    ]
+    .concat()
 }
 
 /// Every entry gets its heading while those fit, and then its lines: changes before the text of whole resources.
 fn changes(groups: &[Group], mut budget: usize) -> String {
     let heading = |group: &Group| {
         let places = groups::places(group.targets.iter().copied(), 100);
-        format!("**{}** {} in {}\n\n", ["Removed", "Changed", "Added"][group.change as usize], code(&clipped(&group.subject)), code(&places))
+        format!(
+            "**{}** {} in {}\n\n",
+            ["Removed", "Changed", "Added"][group.change as usize],
+            code(&clipped(&group.subject)),
+            code(&places)
+        )
     };
-    let mut fits = |text: &String, reserve: usize| budget.checked_sub(text.len()).filter(|left| *left >= reserve).map(|left| budget = left).is_some();
+    let mut fits = |text: &String, reserve: usize| {
+        budget.checked_sub(text.len()).filter(|left| *left >= reserve).map(|left| budget = left).is_some()
+    };
     let (mut entries, mut bare) = (vec![(String::new(), String::new()); groups.len()], 0);
     // The first headings leave room for the first lines; the rest take what those leave.
     let listed = groups.iter().map(heading).take_while(|heading| fits(heading, BUDGET / 3));
@@ -134,7 +158,9 @@ fn changes(groups: &[Group], mut budget: usize) -> String {
 fn body(group: &Group) -> String {
     let all = group.lines();
     // In a diff block, `!` is the sign that GitHub colours as a change.
-    let spell = |(sign, line): &(char, String)| defuse(&format!("{} {}", if *sign == '~' { '!' } else { *sign }, clipped(line)));
+    let spell = |(sign, line): &(char, String)| {
+        defuse(&format!("{} {}", if *sign == '~' { '!' } else { *sign }, clipped(line)))
+    };
     let mut lines: Vec<_> = all.iter().take(MAX_ENTRY_LINES).map(spell).collect();
     if all.len() > MAX_ENTRY_LINES {
         lines.push(format!("# cut for length: {}", count(all.len() - MAX_ENTRY_LINES, "more line")));

@@ -90,7 +90,12 @@ impl Ui {
 
     pub fn review(&self, review: &Review, view: &View) {
         match self.format {
-            Format::Json => self.json(&WithSummary { changed: !review.targets.is_empty(), ok: review.failure().is_none(), review, groups: groups::of(&review.targets) }),
+            Format::Json => self.json(&WithSummary {
+                changed: !review.targets.is_empty(),
+                ok: review.failure().is_none(),
+                review,
+                groups: groups::of(&review.targets),
+            }),
             Format::Markdown => self.raw(markdown::review(review, view.title, &view.conclusion).as_bytes()),
             Format::Text if self.is_quiet && !view.is_detailed => {}
             Format::Text => self.out(&text::review(review, view)),

@@ -16,17 +16,30 @@ pub fn of_manifest(sign: char, manifest: &str) -> Vec<Line> {
 
 pub fn of_field(field: &FieldDiff, path: &str) -> Vec<Line> {
     let inline = |value: &Option<Value>| value.as_ref().and_then(Value::inline);
-    let block = |sign, value: &Option<Value>| value.iter().flat_map(move |value| indented(sign, value)).collect::<Vec<_>>();
-    let keys = |order: &Option<Value>| order.iter().filter_map(Value::as_list).flatten().filter_map(Value::as_str).collect::<Vec<_>>().join(", ");
+    let block =
+        |sign, value: &Option<Value>| value.iter().flat_map(move |value| indented(sign, value)).collect::<Vec<_>>();
+    let keys = |order: &Option<Value>| {
+        order.iter().filter_map(Value::as_list).flatten().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
+    };
     let body = match (field.change, &field.before, &field.after, inline(&field.before), inline(&field.after)) {
-        (FieldChange::Reordered, ..) if !field.hidden => return vec![('~', format!("{path}: order {} -> {}", keys(&field.before), keys(&field.after)))],
-        (FieldChange::Changed | FieldChange::Reordered, ..) if field.hidden => return vec![('~', format!("{path}: changed (hidden)"))],
+        (FieldChange::Reordered, ..) if !field.hidden => {
+            return vec![('~', format!("{path}: order {} -> {}", keys(&field.before), keys(&field.after)))];
+        }
+        (FieldChange::Changed | FieldChange::Reordered, ..) if field.hidden => {
+            return vec![('~', format!("{path}: changed (hidden)"))];
+        }
         (FieldChange::Added, .., Some(after)) => return vec![('+', format!("{path}: {after}"))],
         (FieldChange::Removed, .., Some(before), _) => return vec![('-', format!("{path}: {before}"))],
         (FieldChange::Added, ..) => return [vec![('+', format!("{path}:"))], block('+', &field.after)].concat(),
         (FieldChange::Removed, ..) => return [vec![('-', format!("{path}:"))], block('-', &field.before)].concat(),
-        (_, Some(Value::String(before)), Some(Value::String(after)), ..) if before.contains('\n') || after.contains('\n') => line_diff(before, after),
-        (.., Some(before), Some(after)) if before.len() + after.len() <= 40 => return vec![('~', format!("{path}: {before} -> {after}"))],
+        (_, Some(Value::String(before)), Some(Value::String(after)), ..)
+            if before.contains('\n') || after.contains('\n') =>
+        {
+            line_diff(before, after)
+        }
+        (.., Some(before), Some(after)) if before.len() + after.len() <= 40 => {
+            return vec![('~', format!("{path}: {before} -> {after}"))];
+        }
         _ => [block('-', &field.before), block('+', &field.after)].concat(),
     };
     [vec![('~', format!("{path}:"))], body].concat()

@@ -27,7 +27,8 @@ impl Meter {
 impl Progress for Meter {
     fn start(&self, total: usize) {
         if total > 0 && !self.ui.is_quiet && stderr().is_terminal() {
-            let style = ProgressStyle::with_template("Rendering {bar:24} {pos}/{len} {wide_msg}").unwrap_or(ProgressStyle::default_bar());
+            let style = ProgressStyle::with_template("Rendering {bar:24} {pos}/{len} {wide_msg}")
+                .unwrap_or(ProgressStyle::default_bar());
             *self.bar() = ProgressBar::new(total as u64).with_style(style);
             self.bar().tick();
         }

@@ -53,7 +53,10 @@ pub fn review(review: &Review, view: &View) -> Page {
 pub fn drift(page: &mut Page, review: &Review) {
     for drift in &review.drift {
         page.gap();
-        page.styled(RED.bold(), format!("Drift in {}: changed on branch {}, not in the source", drift.name, drift.branch));
+        page.styled(
+            RED.bold(),
+            format!("Drift in {}: changed on branch {}, not in the source", drift.name, drift.branch),
+        );
         changes(page, &[TargetDiff { name: drift.name.clone(), change: Change::Changed, diff: drift.diff.clone() }]);
     }
 }
@@ -67,7 +70,11 @@ pub fn artifacts(page: &mut Page, artifacts: &[crate::oci::Pushed]) {
 fn brief(page: &mut Page, targets: &[TargetDiff]) {
     let width = targets.iter().map(|target| target.name.as_str().len()).max().unwrap_or_default();
     for target in targets {
-        let how = if target.change == Change::Changed { target.diff.summary() } else { count(target.diff.resources.len(), "resource") };
+        let how = if target.change == Change::Changed {
+            target.diff.summary()
+        } else {
+            count(target.diff.resources.len(), "resource")
+        };
         let sign = target.change.sign();
         page.spans(&[(style_of(sign), &format!("{sign} {:width$}", target.name)), (PLAIN, &format!("  {how}"))]);
     }
@@ -82,17 +89,30 @@ fn summary(page: &mut Page, review: &Review) {
         page.styled(RED.bold(), format!("and {} more deletions", deletions.len() - SHOWN));
     }
     if !review.drift.is_empty() {
-        page.spans(&[(RED.bold(), "drift "), (PLAIN, &format!("in {}", groups::places(review.drift.iter().map(|drift| &drift.name), 8)))]);
+        page.spans(&[
+            (RED.bold(), "drift "),
+            (PLAIN, &format!("in {}", groups::places(review.drift.iter().map(|drift| &drift.name), 8))),
+        ]);
     }
     if !review.findings.is_empty() {
         let guards: BTreeSet<_> = review.findings.iter().map(|finding| &finding.guard).collect();
-        page.spans(&[(YELLOW.bold(), "guards "), (PLAIN, &format!("have {}: {}", count(review.findings.len(), "finding"), some_of(guards, 10)))]);
+        page.spans(&[
+            (YELLOW.bold(), "guards "),
+            (PLAIN, &format!("have {}: {}", count(review.findings.len(), "finding"), some_of(guards, 10))),
+        ]);
     }
     for env in groups::environments(&review.targets) {
         page.spans(&[(BOLD, env.name), (PLAIN, &format!(": {} in {}", env.tally(), count(env.targets, "target")))]);
     }
     for (image, targets) in groups::images(&review.targets) {
-        page.spans(&[(CYAN, "image "), (PLAIN, &format!("{image} ")), (DIM, &format!("({})", if targets.len() > 4 { count(targets.len(), "target") } else { some_of(targets, 4) }))]);
+        page.spans(&[
+            (CYAN, "image "),
+            (PLAIN, &format!("{image} ")),
+            (
+                DIM,
+                &format!("({})", if targets.len() > 4 { count(targets.len(), "target") } else { some_of(targets, 4) }),
+            ),
+        ]);
     }
 }
 
@@ -100,7 +120,10 @@ pub fn changes(page: &mut Page, targets: &[TargetDiff]) {
     for group in groups::of(targets) {
         let sign = group.change.sign();
         page.gap();
-        page.spans(&[(style_of(sign).bold(), &format!("{sign} {}", group.subject)), (PLAIN, &format!("  in {}", groups::places(group.targets.iter().copied(), usize::MAX)))]);
+        page.spans(&[
+            (style_of(sign).bold(), &format!("{sign} {}", group.subject)),
+            (PLAIN, &format!("  in {}", groups::places(group.targets.iter().copied(), usize::MAX))),
+        ]);
         for (sign, line) in group.lines() {
             page.styled(style_of(sign), format!("  {sign} {line}"));
         }
@@ -129,12 +152,14 @@ pub fn problems(review: &Review, ui: &Ui) -> Page {
 pub fn errors<'a>(page: &mut Page, problems: impl Iterator<Item = &'a Problem>) {
     let mut alike = IndexMap::<_, Vec<_>>::new();
     for problem in problems {
-        let place = problem.location.as_ref().map(|at| at.line.map_or(at.file.clone(), |line| format!("{}:{line}", at.file)));
+        let place =
+            problem.location.as_ref().map(|at| at.line.map_or(at.file.clone(), |line| format!("{}:{line}", at.file)));
         alike.entry((&problem.message, &problem.details, place)).or_default().push(problem);
     }
     for ((message, details, place), problems) in alike {
         let targets: Vec<_> = problems.iter().filter_map(|problem| problem.target.as_deref()).collect();
-        let who = (!targets.is_empty()).then(|| if targets.len() > 4 { count(targets.len(), "target") } else { targets.join(", ") });
+        let who = (!targets.is_empty())
+            .then(|| if targets.len() > 4 { count(targets.len(), "target") } else { targets.join(", ") });
         let start: String = who.into_iter().chain(place).map(|part| part + ": ").collect();
         page.spans(&[(RED.bold(), "error: "), (BOLD, &format!("{start}{message}"))]);
         details.iter().for_each(|line| page.line(format!("  {line}")));
@@ -155,7 +180,10 @@ pub fn findings(page: &mut Page, review: &Review, level: Level, is_complete: boo
     for (guard, messages) in by_guard {
         let shown = if is_complete { messages.len() } else { 5 };
         for (message, findings) in messages.iter().take(shown) {
-            let targets = some_of(findings.iter().filter_map(|finding| finding.target.as_ref()), if is_complete { usize::MAX } else { 4 });
+            let targets = some_of(
+                findings.iter().filter_map(|finding| finding.target.as_ref()),
+                if is_complete { usize::MAX } else { 4 },
+            );
             let who = if targets.is_empty() { targets } else { targets + ": " };
             page.spans(&[(style, label), (PLAIN, &format!("{who}{message} ")), (DIM, &format!("[{guard}]"))]);
             if level == Level::Error {
@@ -163,7 +191,10 @@ pub fn findings(page: &mut Page, review: &Review, level: Level, is_complete: boo
             }
         }
         if messages.len() > shown {
-            page.spans(&[(style, label), (PLAIN, &format!("{} more like these; -v lists them", messages.len() - shown))]);
+            page.spans(&[
+                (style, label),
+                (PLAIN, &format!("{} more like these; -v lists them", messages.len() - shown)),
+            ]);
         }
         if level == Level::Warn {
             hints(page, &messages[messages.len().min(shown) - 1][0].hints);

@@ -35,7 +35,14 @@ pub struct Options {
 
 impl Options {
     pub fn new(mode: Mode, selection: Selection) -> Self {
-        Self { selection, mode, overwrite_drift: false, allow_deletes: false, allow_unmerged: false, is_detailed: false }
+        Self {
+            selection,
+            mode,
+            overwrite_drift: false,
+            allow_deletes: false,
+            allow_unmerged: false,
+            is_detailed: false,
+        }
     }
 }
 
@@ -83,7 +90,8 @@ impl<'a> Assessor<'a> {
     /// A fetch can catch another run's push halfway, which looks like drift. So drift gets a second look.
     pub fn assess(&mut self, snapshot: &mut Snapshot) -> Result<Assessment> {
         let first = self.assess_once(snapshot)?;
-        let has_drift = !first.review.drift.is_empty() || first.review.errors.iter().any(|problem| problem.kind == Kind::Drift);
+        let has_drift =
+            !first.review.drift.is_empty() || first.review.errors.iter().any(|problem| problem.kind == Kind::Drift);
         let Some(fresh) = has_drift.then(|| self.session.remote.fetch_if_moved(snapshot)).transpose()?.flatten() else {
             return Ok(first);
         };
@@ -124,13 +132,19 @@ impl<'a> Assessor<'a> {
             return Ok(());
         }
         if let Some(damage) = &shelf.damage {
-            let error = Error::new(Kind::Drift, format!("hydrant.lock was changed by hand on branch {branch}: {damage}"));
+            let error =
+                Error::new(Kind::Drift, format!("hydrant.lock was changed by hand on branch {branch}: {damage}"));
             review.fail(&error.hint("revert that commit, or write it afresh with `hydrant publish --overwrite-drift`"));
         }
         let Some(owner) = shelf.owner.as_ref().filter(|owner| **owner != ours) else { return Ok(()) };
         // A repository that was renamed still has the commits that it published.
         let last = shelf.ledger.seen.marks().pop().filter(|_| owner.config == ours.config);
-        if last.zip(self.ancestry.as_mut()).map(|(mark, ancestry)| ancestry.relation(mark.source)).transpose()?.is_some_and(|it| it != Relation::Gone) {
+        if last
+            .zip(self.ancestry.as_mut())
+            .map(|(mark, ancestry)| ancestry.relation(mark.source))
+            .transpose()?
+            .is_some_and(|it| it != Relation::Gone)
+        {
             return Ok(());
         }
         Err(Error::usage(format!("the release on branch {branch} belongs to another config: {owner}"))
@@ -138,18 +152,34 @@ impl<'a> Assessor<'a> {
             .hint("if the config has only moved, take the release over with `hydrant publish --overwrite-drift`"))
     }
 
-    fn commits_ahead(&mut self, shelf: &Shelf, names: &BTreeSet<&TargetName>, review: &mut Review) -> Result<BTreeSet<Oid>> {
-        let Some(ancestry) = self.ancestry.as_mut().filter(|_| self.options.mode != Mode::Verify) else { return Ok(BTreeSet::new()) };
+    fn commits_ahead(
+        &mut self,
+        shelf: &Shelf,
+        names: &BTreeSet<&TargetName>,
+        review: &mut Review,
+    ) -> Result<BTreeSet<Oid>> {
+        let Some(ancestry) = self.ancestry.as_mut().filter(|_| self.options.mode != Mode::Verify) else {
+            return Ok(BTreeSet::new());
+        };
         let mut ahead = shelf.ledger.seen.ahead(|commit| {
             let relation = ancestry.relation(commit)?;
-            let warning = format!("{} was published, but has left the source branch: was that force-pushed?", commit.short());
-            review.warnings.extend((relation == Relation::Gone && !review.warnings.contains(&warning)).then_some(warning));
+            let warning =
+                format!("{} was published, but has left the source branch: was that force-pushed?", commit.short());
+            review
+                .warnings
+                .extend((relation == Relation::Gone && !review.warnings.contains(&warning)).then_some(warning));
             Ok(relation)
         })?;
         let is_superseded = |name: &&TargetName| shelf.ledger.left_alone(name, &ahead) == Some(Verdict::Superseded);
         // Someone who is still working wants to see their change, even from an older start.
-        if self.options.mode == Mode::Preview && names.iter().any(is_superseded) && (!self.is_merged || self.has_local_changes()?) {
-            review.warnings.push("the release has newer commits than this checkout; `hydrant diff --base REV` shows only your changes".into());
+        if self.options.mode == Mode::Preview
+            && names.iter().any(is_superseded)
+            && (!self.is_merged || self.has_local_changes()?)
+        {
+            review.warnings.push(
+                "the release has newer commits than this checkout; `hydrant diff --base REV` shows only your changes"
+                    .into(),
+            );
             ahead.clear();
         }
         Ok(ahead)
@@ -166,19 +196,27 @@ impl<'a> Assessor<'a> {
 
     fn render_stale(&mut self, snapshot: &Snapshot, scopes: &[Scope]) -> Result<()> {
         let project = &self.session.project;
-        let held = snapshot.shelves.values().flat_map(|shelf| shelf.ledger.names().filter(|name| shelf.ledger.hold(name).is_some()));
+        let held = snapshot
+            .shelves
+            .values()
+            .flat_map(|shelf| shelf.ledger.names().filter(|name| shelf.ledger.hold(name).is_some()));
         let generated = crate::delivery::targets(project, &held.collect::<Vec<_>>())?;
         let mut candidates: Vec<(&Target, &Shelf)> = Vec::new();
         for scope in scopes {
-            let target = |name: &TargetName| generated.iter().find(|target| target.name == *name).or(project.target(name));
+            let target =
+                |name: &TargetName| generated.iter().find(|target| target.name == *name).or(project.target(name));
             let active = scope.names.iter().filter(|name| self.is_active(scope, name));
             candidates.extend(active.filter_map(|name| Some((target(name)?, scope.shelf))));
         }
         let trusts_memos = project.shared.trust_cache && self.options.mode != Mode::Verify;
-        let is_stale = parallel::map(&candidates, self.renderer.jobs, |_, (target, shelf)| match self.renders.get(&target.name) {
-            Some(render) => render.as_ref().is_ok_and(|render| !render.memo.is_for(target)),
-            None => shelf.memo(&target.name).filter(|_| trusts_memos).is_none_or(|memo| memo.staleness(target, &project.job(target)).is_some()),
-        });
+        let is_stale =
+            parallel::map(&candidates, self.renderer.jobs, |_, (target, shelf)| match self.renders.get(&target.name) {
+                Some(render) => render.as_ref().is_ok_and(|render| !render.memo.is_for(target)),
+                None => shelf
+                    .memo(&target.name)
+                    .filter(|_| trusts_memos)
+                    .is_none_or(|memo| memo.staleness(target, &project.job(target)).is_some()),
+            });
         let stale = candidates.iter().zip(is_stale).filter(|(_, is_stale)| *is_stale);
         let requests: Vec<_> = stale.map(|((target, shelf), _)| (*target, shelf.memo(&target.name))).collect();
         self.renders.extend(self.renderer.render(&requests));
@@ -188,7 +226,9 @@ impl<'a> Assessor<'a> {
     /// From this run's render, or else from the last one. `None` if it failed, or if the source lacks it.
     pub fn memo<'s>(&'s self, shelf: &'s Shelf, name: &TargetName) -> Option<&'s Memo> {
         self.session.project.target(name)?;
-        self.renders.get(name).map_or_else(|| shelf.memo(name), |render| render.as_ref().ok().map(|render| &render.memo))
+        self.renders
+            .get(name)
+            .map_or_else(|| shelf.memo(name), |render| render.as_ref().ok().map(|render| &render.memo))
     }
 
     fn has_failed(&self, name: &TargetName) -> bool {
@@ -198,10 +238,23 @@ impl<'a> Assessor<'a> {
     fn plan(&self, scope: &Scope) -> Plan {
         let (options, ledger) = (self.options, &scope.shelf.ledger);
         // A target that failed is taken as unchanged, so that its drift is still reported.
-        let tree = |name| if self.has_failed(name) { ledger.published(name) } else { self.memo(scope.shelf, name).map(|memo| memo.tree) };
+        let tree = |name| {
+            if self.has_failed(name) {
+                ledger.published(name)
+            } else {
+                self.memo(scope.shelf, name).map(|memo| memo.tree)
+            }
+        };
         let wanted = scope.names.iter().map(|name| ((*name).clone(), tree(name))).collect();
         let Commit { oid: head, time, .. } = *self.head;
-        let run = Run { selection: &options.selection, head, time, is_merged: self.is_merged, ahead: &scope.ahead, overwrite_drift: options.overwrite_drift };
+        let run = Run {
+            selection: &options.selection,
+            head,
+            time,
+            is_merged: self.is_merged,
+            ahead: &scope.ahead,
+            overwrite_drift: options.overwrite_drift,
+        };
         plan(ledger, &run, &wanted)
     }
 
@@ -216,8 +269,8 @@ impl<'a> Assessor<'a> {
                 Some(Err(error)) => review.fail(error),
                 Some(Ok(render)) if wanted != shelf.ledger.folder(name) => {
                     for content in render.folder.files().values() {
- remote.store.put_blob(content);
- }
+                        remote.store.put_blob(content);
+                    }
                     remote.store.put_tree(render.folder.tree());
                 }
                 _ => {}
@@ -232,16 +285,27 @@ impl<'a> Assessor<'a> {
                     continue;
                 }
                 Verdict::Held => {
-                    review.held.extend(shelf.ledger.hold(name).map(|hold| Held { name: name.clone(), hold: hold.clone() }));
+                    review
+                        .held
+                        .extend(shelf.ledger.hold(name).map(|hold| Held { name: name.clone(), hold: hold.clone() }));
                     if self.options.mode != Mode::Verify {
                         continue;
                     }
                     shelf.item(name)
                 }
                 Verdict::Drifted => {
-                    review.drift.push(drift::explain(remote, &mut history, shelf, name, self.session.project.target(name), wanted)?);
+                    review.drift.push(drift::explain(
+                        remote,
+                        &mut history,
+                        shelf,
+                        name,
+                        self.session.project.target(name),
+                        wanted,
+                    )?);
                     // What the source changes is shown apart from the drift.
-                    let Some(published) = shelf.ledger.published(name).filter(|tree| remote.store.has(*tree)) else { continue };
+                    let Some(published) = shelf.ledger.published(name).filter(|tree| remote.store.has(*tree)) else {
+                        continue;
+                    };
                     Some(TreeEntry::folder(published))
                 }
                 Verdict::Update(_) => {
@@ -258,12 +322,22 @@ impl<'a> Assessor<'a> {
         Ok(())
     }
 
-    fn describe_change(&self, name: &TargetName, before: Option<TreeEntry>, memo: Option<&Memo>, review: &mut Review) -> Result<()> {
+    fn describe_change(
+        &self,
+        name: &TargetName,
+        before: Option<TreeEntry>,
+        memo: Option<&Memo>,
+        review: &mut Review,
+    ) -> Result<()> {
         let change = Change::between(before.is_some(), memo.is_some());
         match memo.filter(|_| change == Change::Added && !self.options.is_detailed) {
             Some(memo) => {
                 let resources = memo.inventory.ids().map(|id| ResourceDiff::bare(id.clone(), change)).collect();
-                review.targets.push(TargetDiff { name: name.clone(), change, diff: FolderDiff { resources, files: Vec::new() } });
+                review.targets.push(TargetDiff {
+                    name: name.clone(),
+                    change,
+                    diff: FolderDiff { resources, files: Vec::new() },
+                });
             }
             None => {
                 let comparison = self.session.remote.compare(before, memo.map(|memo| TreeEntry::folder(memo.tree)))?;
@@ -276,21 +350,34 @@ impl<'a> Assessor<'a> {
     /// These guards also see the targets that are skipped, held or not selected.
     fn run_guards(&self, scopes: &[Scope], plans: &BTreeMap<String, Plan>, review: &mut Review) -> Result<()> {
         let (project, selection) = (&self.session.project, &self.options.selection);
-        let (mut before, mut current, mut removed) = (BTreeMap::<_, Cow<Inventory>>::new(), Vec::new(), BTreeSet::new());
+        let (mut before, mut current, mut removed) =
+            (BTreeMap::<_, Cow<Inventory>>::new(), Vec::new(), BTreeSet::new());
         for scope in scopes {
             let (shelf, envs) = (scope.shelf, scope.names.iter().map(|name| name.env()).collect::<BTreeSet<_>>());
             let is_ours = |name: &&TargetName| shelf.ledger.entries.contains_key(*name) || scope.names.contains(name);
             for name in shelf.ledger.folders.keys().filter(|name| envs.contains(name.env())).filter(is_ours) {
                 let fresh = self.memo(shelf, name).filter(|memo| Some(memo.tree) == shelf.ledger.folder(name));
-                let known = fresh.or(shelf.memo(name).filter(|_| project.shared.trust_cache)).map(|memo| Ok(Cow::Borrowed(&memo.inventory)));
-                before.insert(name, known.unwrap_or_else(|| self.session.remote.inventory(shelf.item(name)).map(Cow::Owned))?);
+                let known = fresh
+                    .or(shelf.memo(name).filter(|_| project.shared.trust_cache))
+                    .map(|memo| Ok(Cow::Borrowed(&memo.inventory)));
+                before.insert(
+                    name,
+                    known.unwrap_or_else(|| self.session.remote.inventory(shelf.item(name)).map(Cow::Owned))?,
+                );
             }
             let active = scope.names.iter().filter(|name| shelf.ledger.left_alone(name, &scope.ahead).is_none());
             current.extend(active.filter_map(|name| Some((*name, self.memo(shelf, name)?))));
-            removed.extend(plans[&shelf.branch].verdicts.iter().filter(|(_, verdict)| **verdict == Verdict::Update(None)).map(|(name, _)| name));
+            removed.extend(
+                plans[&shelf.branch]
+                    .verdicts
+                    .iter()
+                    .filter(|(_, verdict)| **verdict == Verdict::Update(None))
+                    .map(|(name, _)| name),
+            );
         }
         let before: Inventories = before.iter().map(|(name, inventory)| (*name, inventory.as_ref())).collect();
-        let mut after: Inventories = before.iter().filter(|(name, _)| !removed.contains(*name)).map(|(name, it)| (*name, *it)).collect();
+        let mut after: Inventories =
+            before.iter().filter(|(name, _)| !removed.contains(*name)).map(|(name, it)| (*name, *it)).collect();
         after.extend(current.iter().map(|(name, memo)| (*name, &memo.inventory)));
         if !current.is_empty() {
             review.findings.extend(self.policy.survey(&after, selection));

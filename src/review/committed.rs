@@ -8,7 +8,12 @@ use crate::target::{Project, TargetName};
 use crate::text::count;
 
 /// `inputs` are those of the targets being published, and `removed` the targets that the source lacks.
-pub fn check<'a>(project: &Project, source: &Source, inputs: impl Iterator<Item = &'a Input>, removed: &[&TargetName]) -> Result<()> {
+pub fn check<'a>(
+    project: &Project,
+    source: &Source,
+    inputs: impl Iterator<Item = &'a Input>,
+    removed: &[&TargetName],
+) -> Result<()> {
     let all = source.dirty()?;
     if all.is_empty() {
         return Ok(());
@@ -18,7 +23,9 @@ pub fn check<'a>(project: &Project, source: &Source, inputs: impl Iterator<Item 
         dirty.extend(source.uncommitted(input)?);
     }
     // An app that is only deleted on disk, or outside a sparse checkout, would be pruned.
-    dirty.extend(all.into_iter().filter(|path| !removed.is_empty() && !source.exists(path) && project.is_within_apps(path)));
+    dirty.extend(
+        all.into_iter().filter(|path| !removed.is_empty() && !source.exists(path) && project.is_within_apps(path)),
+    );
     if dirty.is_empty() {
         return Ok(());
     }
@@ -33,7 +40,9 @@ pub fn check<'a>(project: &Project, source: &Source, inputs: impl Iterator<Item 
 pub fn check_tracked(project: &Project, name: &TargetName) -> Result<()> {
     let path = project.target(name).and_then(|target| target.spec.path.as_ref());
     match path.filter(|path| project.source.is_ignored(path)) {
-        Some(path) => Err(Error::usage(format!("git tracks nothing in {path}")).for_target(name).hint("commit the app")),
+        Some(path) => {
+            Err(Error::usage(format!("git tracks nothing in {path}")).for_target(name).hint("commit the app"))
+        }
         None => Ok(()),
     }
 }

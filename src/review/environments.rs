@@ -13,8 +13,15 @@ pub fn between_environments(renderer: &Renderer, from: &str, to: &str, selection
     let project = renderer.project;
     [from, to].iter().try_for_each(|env| project.config.environments.get(env).map(drop))?;
     let is_compared = |name: &TargetName| [from, to].contains(&name.env());
-    let apps: BTreeSet<_> = project.select(selection)?.iter().map(|target| &target.name).filter(|name| is_compared(name)).map(TargetName::app).collect();
-    let targets: Vec<_> = project.targets.iter().filter(|target| is_compared(&target.name) && apps.contains(target.name.app())).collect();
+    let apps: BTreeSet<_> = project
+        .select(selection)?
+        .iter()
+        .map(|target| &target.name)
+        .filter(|name| is_compared(name))
+        .map(TargetName::app)
+        .collect();
+    let targets: Vec<_> =
+        project.targets.iter().filter(|target| is_compared(&target.name) && apps.contains(target.name.app())).collect();
     let folders = folders(Renderer { checks_variation: false, ..*renderer }.render_afresh(&targets))?;
     let (mut review, empty) = (Review { rendered: targets.len(), ..Review::default() }, Files::new());
     for app in apps {
@@ -24,7 +31,11 @@ pub fn between_environments(renderer: &Renderer, from: &str, to: &str, selection
         let diff = Comparison::across((from, old), (to, new)).diff();
         match diff.is_empty() {
             true => review.unchanged += 1,
-            false => review.targets.push(TargetDiff { name, change: Change::between(before.is_some(), after.is_some()), diff }),
+            false => review.targets.push(TargetDiff {
+                name,
+                change: Change::between(before.is_some(), after.is_some()),
+                diff,
+            }),
         }
     }
     Ok(review)

@@ -95,7 +95,11 @@ impl Review {
     }
 
     /// Needs the memos of all targets, since any of them may be what reads a module.
-    fn add_unclaimed<'a>(&mut self, policy: &Policy, memos: impl Iterator<Item = &'a crate::render::Memo>) -> crate::error::Result<()> {
+    fn add_unclaimed<'a>(
+        &mut self,
+        policy: &Policy,
+        memos: impl Iterator<Item = &'a crate::render::Memo>,
+    ) -> crate::error::Result<()> {
         let alarms = crate::guard::unclaimed::find(policy.project(), memos.flat_map(|memo| memo.inputs()))?;
         self.findings.extend(alarms.iter().filter_map(|alarm| policy.judge(None, alarm)));
         Ok(())

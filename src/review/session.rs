@@ -28,7 +28,8 @@ impl Session {
             },
             || {
                 let project = crate::delivery::open_project(source, config.clone(), trust_cache)?;
-                let selected: Vec<_> = project.targets.iter().filter(|target| selection.matches(&target.name)).collect();
+                let selected: Vec<_> =
+                    project.targets.iter().filter(|target| selection.matches(&target.name)).collect();
                 warm_up(&project, &selected);
                 Ok::<_, crate::error::Error>(project)
             },

@@ -47,7 +47,14 @@ pub fn layout(source: &Source, root: &RepoPath, found: Found) -> Result<Layout> 
     for candidate in &found.apps {
         let (template, env) = split_environment(source, &candidate.path, root);
         let (name, engine) = (String::new(), candidate.engine.name());
-        let app = apps.entry(template.clone()).or_insert(App { name, template, engine, paths: Vec::new(), envs: BTreeSet::new(), value_file: None });
+        let app = apps.entry(template.clone()).or_insert(App {
+            name,
+            template,
+            engine,
+            paths: Vec::new(),
+            envs: BTreeSet::new(),
+            value_file: None,
+        });
         app.paths.push(candidate.path.clone());
         match env {
             Some(env) => drop(app.envs.insert(env)),
@@ -55,16 +62,25 @@ pub fn layout(source: &Source, root: &RepoPath, found: Found) -> Result<Layout> 
         }
     }
     let mut apps: Vec<_> = apps.into_values().collect();
-    let mut environments: Vec<_> = apps.iter().flat_map(|app| app.envs.clone()).collect::<BTreeSet<_>>().into_iter().collect();
+    let mut environments: Vec<_> =
+        apps.iter().flat_map(|app| app.envs.clone()).collect::<BTreeSet<_>>().into_iter().collect();
     environments.sort_by_key(|env| env.starts_with("pr"));
     name_all(source, root, &mut apps);
 
-    let mut layout = Layout { environments, entries: Vec::new(), ignore: found.idle.iter().map(|path| path.relative_to(root)).collect() };
+    let mut layout = Layout {
+        environments,
+        entries: Vec::new(),
+        ignore: found.idle.iter().map(|path| path.relative_to(root)).collect(),
+    };
     let mut groups = BTreeMap::<_, Vec<&App>>::new();
     for app in &apps {
         let parts: Vec<_> = app.template.split('/').collect();
-        let own = parts.iter().rposition(|part| *part == app.name || part.rsplit_once('.').is_some_and(|(stem, _)| stem == app.name));
-        let general = own.map(|own| [&parts[..own], &[&parts[own].replacen(&app.name, "{app}", 1)], &parts[own + 1..]].concat().join("/"));
+        let own = parts
+            .iter()
+            .rposition(|part| *part == app.name || part.rsplit_once('.').is_some_and(|(stem, _)| stem == app.name));
+        let general = own.map(|own| {
+            [&parts[..own], &[&parts[own].replacen(&app.name, "{app}", 1)], &parts[own + 1..]].concat().join("/")
+        });
         groups.entry(general.unwrap_or(app.template.clone())).or_default().push(app);
     }
     for (general, members) in groups {
@@ -78,21 +94,34 @@ impl Layout {
     fn add(&mut self, source: &Source, root: &RepoPath, general: &str, members: &[&App], all: &[App]) -> Result<()> {
         let mut strangers = BTreeSet::new();
         for env in self.environments.iter().map(String::as_str).chain(["default"]) {
-            strangers.extend(pattern::matches(source, &root.join(&general.replace("{env}", env))?)?.into_iter().map(|(_, path)| path));
+            strangers.extend(
+                pattern::matches(source, &root.join(&general.replace("{env}", env))?)?
+                    .into_iter()
+                    .map(|(_, path)| path),
+            );
         }
         strangers.retain(|path| !members.iter().any(|app| app.paths.contains(path)));
-        let hides_an_app = all.iter().flat_map(|app| &app.paths).any(|path| strangers.iter().any(|stranger| path.starts_with(stranger)));
+        let hides_an_app = all
+            .iter()
+            .flat_map(|app| &app.paths)
+            .any(|path| strangers.iter().any(|stranger| path.starts_with(stranger)));
         if members.len() < 2 || strangers.len() > 3 || hides_an_app {
             self.entries.extend(members.iter().map(|app| literal(source, root, app, &self.environments, &[])));
             return Ok(());
         }
         self.ignore.extend(strangers.iter().map(|path| path.relative_to(root)));
         let value_file = members.iter().find_map(|app| app.value_file.as_ref());
-        let takes_it = |app: &&App| app.engine == "helm" && app.value_file.as_ref().is_none_or(|own| Some(own) == value_file);
-        let keys: Vec<_> = value_file.filter(|_| members.iter().all(takes_it)).map(|file| value_files(file)).into_iter().collect();
+        let takes_it =
+            |app: &&App| app.engine == "helm" && app.value_file.as_ref().is_none_or(|own| Some(own) == value_file);
+        let keys: Vec<_> =
+            value_file.filter(|_| members.iter().all(takes_it)).map(|file| value_files(file)).into_iter().collect();
         let engines: BTreeSet<_> = members.iter().map(|app| app.engine).collect();
         let comment = format!("{}: {}", some_of(engines, 4), some_of(members.iter().map(|app| &app.name), 4));
-        let exceptions: Vec<_> = members.iter().map(|app| literal(source, root, app, &self.environments, &keys)).filter(|entry| !entry.keys.is_empty()).collect();
+        let exceptions: Vec<_> = members
+            .iter()
+            .map(|app| literal(source, root, app, &self.environments, &keys))
+            .filter(|entry| !entry.keys.is_empty())
+            .collect();
         self.entries.push(Entry { path: general.to_owned(), comment, keys });
         self.entries.extend(exceptions);
         Ok(())
@@ -103,7 +132,13 @@ fn value_files(pattern: &str) -> (&'static str, String) {
     ("valueFiles", format!("[{{path: {}, optional: true}}]", serde_json::Value::from(pattern)))
 }
 
-fn literal(source: &Source, root: &RepoPath, app: &App, environments: &[String], inherited: &[(&'static str, String)]) -> Entry {
+fn literal(
+    source: &Source,
+    root: &RepoPath,
+    app: &App,
+    environments: &[String],
+    inherited: &[(&'static str, String)],
+) -> Entry {
     let mut keys = Vec::new();
     if default_name(source, root, app) != app.name {
         keys.push(("name", super::scalar(&app.name)));
@@ -122,18 +157,34 @@ fn default_name(source: &Source, root: &RepoPath, app: &App) -> String {
 /// The part of the path that says most, with the parts above it where that is not enough.
 fn name_all(source: &Source, root: &RepoPath, apps: &mut [App]) {
     let telling = |app: &App| {
-        let is_telling = |part: &&str| !part.contains("{env}") && !ENV_FOLDERS.contains(part) && !matches!(*part, "." | "app" | "config" | "chart" | "manifests" | "k8s");
-        let path = if source.is_file(&app.paths[0]) { app.template.rsplit_once('.').unwrap_or_default().0 } else { &app.template };
-        let parts = path.split('/').filter(is_telling).map(|part| regex!("[^A-Za-z0-9_-]+").replace_all(part, "-").trim_matches(['-', '_']).to_owned());
+        let is_telling = |part: &&str| {
+            !part.contains("{env}")
+                && !ENV_FOLDERS.contains(part)
+                && !matches!(*part, "." | "app" | "config" | "chart" | "manifests" | "k8s")
+        };
+        let path = if source.is_file(&app.paths[0]) {
+            app.template.rsplit_once('.').unwrap_or_default().0
+        } else {
+            &app.template
+        };
+        let parts = path
+            .split('/')
+            .filter(is_telling)
+            .map(|part| regex!("[^A-Za-z0-9_-]+").replace_all(part, "-").trim_matches(['-', '_']).to_owned());
         parts.collect::<Vec<_>>()
     };
     let all: Vec<_> = apps.iter().map(telling).collect();
     let tail = |parts: &[String], length: usize| parts[parts.len().saturating_sub(length)..].join("-");
     let mut taken = BTreeSet::new();
     for (app, parts) in apps.iter_mut().zip(&all) {
-        let is_unique = |length: &usize| all.iter().filter(|other| tail(other, *length).eq_ignore_ascii_case(&tail(parts, *length))).count() == 1;
+        let is_unique = |length: &usize| {
+            all.iter().filter(|other| tail(other, *length).eq_ignore_ascii_case(&tail(parts, *length))).count() == 1
+        };
         let name = tail(parts, (1..parts.len()).find(is_unique).unwrap_or(parts.len()));
-        let name = [name, default_name(source, root, app)].into_iter().find(|name| check_name("app", name).is_ok()).unwrap_or("app".into());
+        let name = [name, default_name(source, root, app)]
+            .into_iter()
+            .find(|name| check_name("app", name).is_ok())
+            .unwrap_or("app".into());
         let mut tries = [name.clone()].into_iter().chain((2..).map(|number| format!("{name}-{number}")));
         app.name = tries.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
     }
@@ -161,14 +212,24 @@ fn split_environment(source: &Source, path: &RepoPath, root: &RepoPath) -> (Stri
 
 /// A chart's `values-<env>.yaml`, or a kluctl project's targets.
 fn add_own_environments(source: &Source, candidate: &Candidate, app: &mut App) -> Result<()> {
-    for file in source.walk(&candidate.path)?.iter().filter(|_| app.engine == "helm").map(|file| file.relative_to(&candidate.path)) {
-        let Some(parts) = regex!(r"^(values[-./_])([\w-]+)(\.ya?ml)$").captures(&file).filter(|parts| is_environment(&parts[2])) else { continue };
+    for file in source
+        .walk(&candidate.path)?
+        .iter()
+        .filter(|_| app.engine == "helm")
+        .map(|file| file.relative_to(&candidate.path))
+    {
+        let Some(parts) =
+            regex!(r"^(values[-./_])([\w-]+)(\.ya?ml)$").captures(&file).filter(|parts| is_environment(&parts[2]))
+        else {
+            continue;
+        };
         let pattern = format!("{}{{env}}{}", &parts[1], &parts[3]);
         if *app.value_file.get_or_insert(pattern.clone()) == pattern {
             app.envs.insert(parts[2].to_owned());
         }
     }
-    let project = source.read(&candidate.path.child(".kluctl.yaml")).and_then(|bytes| read_documents(&bytes)).unwrap_or_default();
+    let project =
+        source.read(&candidate.path.child(".kluctl.yaml")).and_then(|bytes| read_documents(&bytes)).unwrap_or_default();
     let targets = project.iter().filter_map(|project| project.get("targets")?.as_list()).flatten();
     let names = targets.filter_map(|target| target.get("name").and_then(Value::as_str));
     app.envs.extend(names.filter(|name| check_name("environment", name).is_ok()).map(String::from));

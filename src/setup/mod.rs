@@ -44,13 +44,15 @@ fn scalar(text: &str) -> String {
 }
 
 fn list(items: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    let in_flow = |item: &str| if item.contains(['{', '}', '[', ']', ',']) { Json::from(item).to_string() } else { scalar(item) };
+    let in_flow =
+        |item: &str| if item.contains(['{', '}', '[', ']', ',']) { Json::from(item).to_string() } else { scalar(item) };
     format!("[{}]", items.into_iter().map(|item| in_flow(item.as_ref())).collect::<Vec<_>>().join(", "))
 }
 
 /// From the config's types, with the names that only the engines and guards know.
 pub fn schema() -> String {
-    let mut schema = schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>().to_value();
+    let mut schema =
+        schemars::generate::SchemaSettings::draft07().into_generator().into_root_schema_for::<Config>().to_value();
     schema["definitions"]["App"]["properties"]["engine"]["enum"] = ENGINES.map(|engine| engine.name()).to_vec().into();
     schema["properties"]["engines"]["propertyNames"]["enum"] = TOOLS.map(|tool| tool.name).to_vec().into();
     schema["properties"]["guards"]["propertyNames"]["enum"] = GUARDS.map(|guard| guard.name).to_vec().into();

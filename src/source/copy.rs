@@ -30,7 +30,8 @@ impl Source {
         if from.is_dir() && !from.is_symlink() {
             fs::create_dir_all(to).or_fail(Kind::Render, doing)?;
             let mut children = self.list(path)?.into_iter();
-            return children.try_for_each(|child| self.copy_path(&child.path, &to.join(child.path.file_name()), dest, share));
+            return children
+                .try_for_each(|child| self.copy_path(&child.path, &to.join(child.path.file_name()), dest, share));
         }
         if to.symlink_metadata().is_ok() {
             return Ok(());

@@ -104,7 +104,10 @@ impl Source {
         remembered(&self.scans.inputs, input, || match input {
             Input::Listing(dir) => {
                 let reached = self.resolve(dir)?.into_iter().filter(|real| real != dir).collect();
-                let names = self.list(dir)?.into_iter().map(|entry| format!("{} {} {}", entry.is_dir, entry.is_symlink, entry.path));
+                let names = self
+                    .list(dir)?
+                    .into_iter()
+                    .map(|entry| format!("{} {} {}", entry.is_dir, entry.is_symlink, entry.path));
                 Ok(Measure { digest: Digest::of(names), reached })
             }
             _ => self.measure_paths(self.paths_of(input)?),
@@ -168,7 +171,8 @@ impl Source {
             Some(known) if !index.unstaged.contains(path.as_str()) => *known,
             _ => {
                 let file = self.absolute(path);
-                let read = fs::metadata(&file).and_then(|meta| Ok((meta.permissions().mode(), Oid::of_blob(&fs::read(&file)?))));
+                let read = fs::metadata(&file)
+                    .and_then(|meta| Ok((meta.permissions().mode(), Oid::of_blob(&fs::read(&file)?))));
                 read.map_err(|cause| unreadable(path, &cause))?
             }
         };

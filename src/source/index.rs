@@ -38,7 +38,9 @@ impl Index {
             let differs = if entry.mode == SUBMODULE {
                 !path().join(".git").exists()
             } else {
-                entry.unwatched && !path().is_symlink() && !fs::read(path()).is_ok_and(|content| Oid::of_blob(&content) == entry.oid)
+                entry.unwatched
+                    && !path().is_symlink()
+                    && !fs::read(path()).is_ok_and(|content| Oid::of_blob(&content) == entry.oid)
             };
             if differs {
                 changes.push((entry.path.clone(), true));
@@ -131,7 +133,9 @@ impl Source {
                 found.extend(index.dirty.iter().map(as_path).filter(|path| glob.matches(path)));
             }
             Input::Files(dir, extension) => {
-                let is_it = |path: &RepoPath| dir.starts_with(path) || (path.extension() == extension && path.parent().as_ref() == Some(dir));
+                let is_it = |path: &RepoPath| {
+                    dir.starts_with(path) || (path.extension() == extension && path.parent().as_ref() == Some(dir))
+                };
                 found.extend(index.dirty_around(dir).map(as_path).filter(is_it));
             }
             Input::Tracked(()) => {

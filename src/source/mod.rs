@@ -45,7 +45,9 @@ pub struct Entry {
 impl Source {
     /// The work tree around `dir`, or `dir` alone where there is no repository.
     pub fn work_tree(dir: &Path) -> Result<Self> {
-        let real = |dir: &Path| dir.canonicalize().map_err(|cause| Error::usage(format!("cannot open {}: {cause}", dir.display())));
+        let real = |dir: &Path| {
+            dir.canonicalize().map_err(|cause| Error::usage(format!("cannot open {}: {cause}", dir.display())))
+        };
         let dir = real(dir)?;
         let repo = WorkRepo::discover(&dir);
         let root = match &repo {
@@ -104,7 +106,9 @@ impl Source {
 
     pub fn read(&self, path: &RepoPath) -> Result<Vec<u8>> {
         match self.resolve(path)? {
-            Some(real) if self.is_file(&real) => fs::read(self.absolute(&real)).map_err(|cause| unreadable(path, &cause)),
+            Some(real) if self.is_file(&real) => {
+                fs::read(self.absolute(&real)).map_err(|cause| unreadable(path, &cause))
+            }
             Some(_) => Err(Error::render(format!("{path} is not a file"))),
             None => Err(Error::render(format!("{path} does not exist"))),
         }
@@ -120,7 +124,9 @@ impl Source {
     pub fn list(&self, dir: &RepoPath) -> Result<Vec<Entry>> {
         let children = match fs::read_dir(self.absolute(dir)) {
             Ok(children) => children,
-            Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => return Ok(Vec::new()),
+            Err(cause) if matches!(cause.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => {
+                return Ok(Vec::new());
+            }
             Err(cause) => return Err(unreadable(dir, &cause)),
         };
         let mut entries = Vec::new();

@@ -8,7 +8,10 @@ use super::redact;
 use crate::error::{Error, Result};
 
 /// Must run before any crate builds a TLS client.
-#[expect(deprecated, reason = "ring builds with a plain C compiler on every target; the alternative adds only post-quantum key exchange")]
+#[expect(
+    deprecated,
+    reason = "ring builds with a plain C compiler on every target; the alternative adds only post-quantum key exchange"
+)]
 pub fn install_crypto() {
     // Fails only when it has been installed already.
     let _ = rustls::crypto::ring::default_provider().install_default();

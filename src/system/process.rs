@@ -136,10 +136,8 @@ impl Process {
         };
         let mut running = self.start(stdin)?;
         let mut stdout = Vec::new();
-        let status = running
-            .read_to_end(&mut stdout)
-            .and_then(|_| running.wait())
-            .map_err(|cause| running.explain(&cause))?;
+        let status =
+            running.read_to_end(&mut stdout).and_then(|_| running.wait()).map_err(|cause| running.explain(&cause))?;
         let stderr = running.stderr();
         Ok(Finished { status, stdout, stderr })
     }
@@ -224,7 +222,9 @@ impl Running {
             (io::ErrorKind::TimedOut, Some(limit)) => {
                 let error = Error::new(kind, format!("{name} timed out after {} s and was stopped", limit.as_secs()));
                 match kind {
-                    Kind::Render => error.hint("look for an endless loop or a stalled download, or raise `timeout` for the app"),
+                    Kind::Render => {
+                        error.hint("look for an endless loop or a stalled download, or raise `timeout` for the app")
+                    }
                     _ => error,
                 }
             }

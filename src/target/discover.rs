@@ -24,17 +24,23 @@ struct Candidate<'a> {
 
 /// The targets, and warnings about the config.
 pub fn targets(source: &Source, config: &Config) -> Result<(Vec<Target>, Vec<String>)> {
-    let mut finder = Finder { source, config, errors: Vec::new(), engines: HashMap::new(), unused_defaults: BTreeMap::new() };
+    let mut finder =
+        Finder { source, config, errors: Vec::new(), engines: HashMap::new(), unused_defaults: BTreeMap::new() };
     let candidates = finder.candidates()?;
-    let environments: BTreeMap<_, _> = config.environments.iter().map(|(name, it)| (name, Arc::new(it.clone()))).collect();
+    let environments: BTreeMap<_, _> =
+        config.environments.iter().map(|(name, it)| (name, Arc::new(it.clone()))).collect();
     let (mut targets, mut taken) = (Vec::new(), HashMap::new());
     for candidate in &candidates {
         let entry = candidate.entries[candidate.entries.len() - 1];
         match finder.target(candidate, &environments[candidate.env]) {
             Ok(Some(target)) => match taken.insert(target.name.as_str().to_lowercase(), target.spec.path.clone()) {
                 Some(other) => {
-                    let places = [&other, &target.spec.path].map(|path| path.as_ref().map_or("a remote chart".into(), ToString::to_string));
-                    let error = Error::usage(format!("two apps are called {}: {} and {}", target.spec.app, places[0], places[1]));
+                    let places = [&other, &target.spec.path]
+                        .map(|path| path.as_ref().map_or("a remote chart".into(), ToString::to_string));
+                    let error = Error::usage(format!(
+                        "two apps are called {}: {} and {}",
+                        target.spec.app, places[0], places[1]
+                    ));
                     finder.fail(entry, "name", error.hint("give one of them another `name`"));
                 }
                 None => targets.push(target),
@@ -86,7 +92,8 @@ impl<'a> Finder<'a> {
                         matched.extend(found.map(|(app, path)| (path, Candidate { env, entries: vec![entry], app })));
                     }
                     if matched.len() == before {
-                        let hint = "`path` is relative to the config; {app} matches folders, or files if an extension follows";
+                        let hint =
+                            "`path` is relative to the config; {app} matches folders, or files if an extension follows";
                         self.fail(entry, "path", Error::usage(format!("nothing matches {pattern}")).hint(hint));
                     }
                 }
@@ -98,13 +105,22 @@ impl<'a> Finder<'a> {
         for (entry, written) in literal {
             candidates.extend(self.literal(entry, written, &matched, &mut claimed));
         }
-        let is_free = |index: &usize, path: &RepoPath| !claimed.contains(index) && !ignored.iter().any(|glob| glob.matches(path));
-        candidates.extend(matched.into_iter().enumerate().filter(|(index, (path, _))| is_free(index, path)).map(|(_, (_, it))| it));
+        let is_free =
+            |index: &usize, path: &RepoPath| !claimed.contains(index) && !ignored.iter().any(|glob| glob.matches(path));
+        candidates.extend(
+            matched.into_iter().enumerate().filter(|(index, (path, _))| is_free(index, path)).map(|(_, (_, it))| it),
+        );
         Ok(candidates)
     }
 
     /// An entry with no `{app}`. It takes the place of the pattern's match that has the same path.
-    fn literal(&mut self, entry: usize, written: Option<RepoPath>, matched: &[(RepoPath, Candidate)], claimed: &mut BTreeSet<usize>) -> Vec<Candidate<'a>> {
+    fn literal(
+        &mut self,
+        entry: usize,
+        written: Option<RepoPath>,
+        matched: &[(RepoPath, Candidate)],
+        claimed: &mut BTreeSet<usize>,
+    ) -> Vec<Candidate<'a>> {
         let envs = self.config.environments.names();
         let Some(written) = written else {
             return envs.map(|env| Candidate { env, entries: vec![entry], app: String::new() }).collect();
@@ -117,27 +133,46 @@ impl<'a> Finder<'a> {
                 claimed.insert(index);
                 candidates.push(Candidate { env, entries: vec![parent.entries[0], entry], app: parent.app.clone() });
             } else if same_path().next().is_none() && (path == written || self.source.exists(&path)) {
-                candidates.push(Candidate { env, entries: vec![entry], app: pattern::default_name(self.source, &written, &path) });
+                candidates.push(Candidate {
+                    env,
+                    entries: vec![entry],
+                    app: pattern::default_name(self.source, &written, &path),
+                });
             }
         }
         if candidates.is_empty() {
-            self.fail(entry, "path", Error::usage(format!("{written} exists for no environment")).hint("`path` is relative to the config"));
+            self.fail(
+                entry,
+                "path",
+                Error::usage(format!("{written} exists for no environment")).hint("`path` is relative to the config"),
+            );
         }
         candidates
     }
 
-    fn target(&mut self, candidate: &Candidate, environment: &Arc<crate::config::Environment>) -> Result<Option<Target>> {
+    fn target(
+        &mut self,
+        candidate: &Candidate,
+        environment: &Arc<crate::config::Environment>,
+    ) -> Result<Option<Target>> {
         let (config, env) = (self.config, candidate.env);
-        let layers: Vec<_> = [&config.defaults].into_iter().chain(candidate.entries.iter().map(|entry| &config.apps()[*entry])).collect();
+        let layers: Vec<_> = [&config.defaults]
+            .into_iter()
+            .chain(candidate.entries.iter().map(|entry| &config.apps()[*entry]))
+            .collect();
         let mut settings = App::merged(&layers, env)?;
         if settings.environments.as_ref().is_some_and(|envs| !envs.iter().any(|name| name == env)) {
             return Ok(None);
         }
-        let app = settings.name.as_ref().map_or(candidate.app.clone(), |name| name.replace("{app}", &candidate.app).replace("{env}", env));
+        let app = settings
+            .name
+            .as_ref()
+            .map_or(candidate.app.clone(), |name| name.replace("{app}", &candidate.app).replace("{env}", env));
         if app.is_empty() {
             return Err(Error::usage("this app has no name, and no path to take one from").hint("give it a `name`"));
         }
-        let name = TargetName::new(env, &app).map_err(|error| error.hint("give the app another `name`, or list its path in `ignore`"))?;
+        let name = TargetName::new(env, &app)
+            .map_err(|error| error.hint("give the app another `name`, or list its path in `ignore`"))?;
         settings.path = settings.path.map(|path| path.replace("{app}", &candidate.app));
         settings.fill_in(&app, env);
         let path = settings.path.as_deref().map(|path| config.dir().join(path)).transpose()?;
@@ -166,12 +201,20 @@ impl<'a> Finder<'a> {
     }
 
     fn engine(&mut self, settings: &App, path: Option<&RepoPath>) -> Result<&'static dyn Engine> {
-        let implied = [(settings.chart.is_some(), "helm"), (settings.module.is_some(), "timoni"), (settings.command.is_some(), "exec")];
-        let named = settings.engine.as_deref().or(implied.into_iter().find_map(|(is_set, name)| is_set.then_some(name)));
+        let implied = [
+            (settings.chart.is_some(), "helm"),
+            (settings.module.is_some(), "timoni"),
+            (settings.command.is_some(), "exec"),
+        ];
+        let named =
+            settings.engine.as_deref().or(implied.into_iter().find_map(|(is_set, name)| is_set.then_some(name)));
         let Some(path) = path else {
             return match named.filter(|_| settings.chart.is_some() || settings.module.is_some()) {
                 Some(name) => engine::by_name(name),
-                None => Err(Error::usage("this app has no `path`").hint("only an app with a `chart` or a `module` needs none")),
+                None => {
+                    Err(Error::usage("this app has no `path`")
+                        .hint("only an app with a `chart` or a `module` needs none"))
+                }
             };
         };
         if let Some(name) = named {
@@ -182,15 +225,22 @@ impl<'a> Finder<'a> {
             self.engines.insert(path.clone(), Module::new(self.source, path)?.detect());
         }
         self.engines[path].ok_or_else(|| {
-            Error::usage(format!("no engine recognises {path}")).hint("set its `engine` or `command`, or list it in `ignore` if it is no app")
+            Error::usage(format!("no engine recognises {path}"))
+                .hint("set its `engine` or `command`, or list it in `ignore` if it is no app")
         })
     }
 
     /// A key that the engine can't take is an error, or a warning if it is only a default.
     fn check_keys(&mut self, engine: &'static dyn Engine, spec: &mut Spec, own_layers: &[&App]) -> Result<()> {
-        if spec.settings.namespace.as_ref().is_some_and(|name| !crate::text::regex!("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$").is_match(name)) {
+        if spec
+            .settings
+            .namespace
+            .as_ref()
+            .is_some_and(|name| !crate::text::regex!("^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$").is_match(name))
+        {
             let namespace = spec.settings.namespace.as_deref().unwrap_or_default();
-            return Err(Error::usage(format!("{namespace:?} is no valid namespace")).hint("use up to 63 lower-case letters, digits and -"));
+            return Err(Error::usage(format!("{namespace:?} is no valid namespace"))
+                .hint("use up to 63 lower-case letters, digits and -"));
         }
         if !engine.takes().contains(&"valueFiles") {
             let exists = |path: &str| spec.dir.join(path).is_ok_and(|path| self.source.exists(&path));
@@ -200,7 +250,8 @@ impl<'a> Finder<'a> {
         keys.retain(|key| !KEYS_OF_EVERY_APP.contains(&key.as_str()) && !engine.takes().contains(&key.as_str()));
         for key in keys {
             if App::merged(own_layers, &spec.env)?.keys().contains(&key) {
-                let error = Error::usage(format!("{} is a {} app, and that engine takes no `{key}`", spec.app, engine.name()));
+                let error =
+                    Error::usage(format!("{} is a {} app, and that engine takes no `{key}`", spec.app, engine.name()));
                 return Err(error.hint("remove the key, or set `engine` if it was detected wrongly"));
             }
             let mut rest = spec.settings.to_json();
@@ -215,6 +266,7 @@ impl<'a> Finder<'a> {
 fn all_value_files(config: &Config, layers: &[&App], app: &str, dir: &RepoPath) -> Vec<RepoPath> {
     let overrides = layers.iter().flat_map(|layer| layer.overrides.iter().flatten().map(|(_, keys)| keys));
     let files = layers.iter().copied().chain(overrides).flat_map(|keys| keys.value_files.iter().flatten());
-    let paths = files.flat_map(|file| config.environments.names().map(|env| file.path.replace("{env}", env).replace("{app}", app)));
+    let paths = files
+        .flat_map(|file| config.environments.names().map(|env| file.path.replace("{env}", env).replace("{app}", app)));
     paths.filter_map(|path| dir.join(&path).ok()).collect::<BTreeSet<_>>().into_iter().collect()
 }

@@ -60,7 +60,9 @@ impl Project {
     /// Whether `path` lies in or above something that an entry of `apps` could match, whether or not it exists.
     pub fn is_within_apps(&self, path: &RepoPath) -> bool {
         let fits = |(pattern, part): (&str, &str)| match pattern.split_once('{') {
-            Some((before, rest)) => part.starts_with(before) && part.ends_with(rest.rsplit('}').next().unwrap_or_default()),
+            Some((before, rest)) => {
+                part.starts_with(before) && part.ends_with(rest.rsplit('}').next().unwrap_or_default())
+            }
             None => pattern == part,
         };
         let mut patterns = self.config.apps().iter().filter_map(|app| self.config.dir().join(app.path.as_ref()?).ok());

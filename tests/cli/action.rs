@@ -39,12 +39,20 @@ fn answer(api: &mut Api, request: &tiny_http::Request, body: &[u8]) -> Reply {
     }
     let body = || serde_json::from_slice::<Value>(body).unwrap()["body"].clone();
     match (method, url.strip_prefix("/repos/team/config/issues/").unwrap()) {
-        ("POST", "7/comments") => api.comments.push(json!({"id": api.comments.len(), "user": {"type": "Bot"}, "body": body()})),
-        ("PATCH", path) => api.comments[path.trim_start_matches("comments/").parse::<usize>().unwrap()]["body"] = body(),
+        ("POST", "7/comments") => {
+            api.comments.push(json!({"id": api.comments.len(), "user": {"type": "Bot"}, "body": body()}))
+        }
+        ("PATCH", path) => {
+            api.comments[path.trim_start_matches("comments/").parse::<usize>().unwrap()]["body"] = body()
+        }
         (_, path) => {
             let page: usize = path.split_once("&page=").map_or(0, |(_, page)| page.parse().unwrap());
             let reply = Reply::new(200, json!(api.comments.chunks(100).nth(page).unwrap_or_default()).to_string());
-            let next = format!("<http://{}/repos/team/config/issues/7/comments?per_page=100&page={}>; rel=\"next\"", header("Host"), page + 1);
+            let next = format!(
+                "<http://{}/repos/team/config/issues/7/comments?per_page=100&page={}>; rel=\"next\"",
+                header("Host"),
+                page + 1
+            );
             return if api.comments.len() > (page + 1) * 100 { reply.header("link", next) } else { reply };
         }
     }
@@ -57,9 +65,17 @@ impl Runner {
         project.write("../releases/hydrant", format!("#!/bin/sh\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_hydrant")));
         project.sh("cd ../releases && chmod +x hydrant && for it in {linux,darwin}-{amd64,arm64}; do tar -czf hydrant-$it.tar.gz hydrant; done; shasum -a 256 *.gz > checksums.txt");
         let state = api.clone();
-        let github = Server::start(move |request, body| match request.url().strip_prefix(concat!("/owner/hydrant/releases/download/v", env!("CARGO_PKG_VERSION"), "/")) {
-            Some(asset) => std::fs::read(releases.join(asset)).map_or(Reply::new(404, ""), |bytes| Reply::new(200, bytes)),
-            None => answer(&mut state.lock().unwrap(), request, &body),
+        let github = Server::start(move |request, body| {
+            match request.url().strip_prefix(concat!(
+                "/owner/hydrant/releases/download/v",
+                env!("CARGO_PKG_VERSION"),
+                "/"
+            )) {
+                Some(asset) => {
+                    std::fs::read(releases.join(asset)).map_or(Reply::new(404, ""), |bytes| Reply::new(200, bytes))
+                }
+                None => answer(&mut state.lock().unwrap(), request, &body),
+            }
         });
         Self { git: GitServer::start(&project), project, github, api }
     }
@@ -68,7 +84,9 @@ impl Runner {
     fn pull_request(&self) -> (String, Value) {
         let base = self.project.sh("git checkout -qB topic && git rev-parse main");
         let head = self.project.commit();
-        let merge = self.project.sh(&format!("git commit-tree -p main -p {head} -m Merge $(git merge-tree --write-tree main {head})"));
+        let merge = self
+            .project
+            .sh(&format!("git commit-tree -p main -p {head} -m Merge $(git merge-tree --write-tree main {head})"));
         self.project.sh(&format!("git push -qf origin {merge}:refs/pull/7/merge"));
         (merge, json!({"pull_request": {"number": 7, "base": {"sha": base}, "head": {"sha": head}}}))
     }
@@ -80,19 +98,48 @@ impl Runner {
         let temp = checkout.dir.with_extension("temp");
         let file = |name: &str| temp.join(name).display().to_string();
         payload["repository"] = json!({"default_branch": "main"});
-        checkout.write(&file("event"), payload.to_string()).write(&file("path"), "").write(&file("output"), "").write(&file("summary"), "");
+        checkout
+            .write(&file("event"), payload.to_string())
+            .write(&file("path"), "")
+            .write(&file("output"), "")
+            .write(&file("summary"), "");
 
-        let action: Value = serde_yaml::from_str(&std::fs::read_to_string(format!("{CHECKOUT}/action.yml")).unwrap()).unwrap();
-        let mut context = BTreeMap::from([("github.action_repository".to_owned(), "owner/hydrant"), ("github.ref".to_owned(), "refs/heads/main")]);
-        context.extend(action["inputs"].as_object().unwrap().iter().map(|(name, input)| (format!("inputs.{name}"), input["default"].as_str().unwrap())));
-        context.extend([("github.action_ref".to_owned(), concat!("v", env!("CARGO_PKG_VERSION"))), ("inputs.token".to_owned(), "write-token")]);
-        context.extend(with.iter().map(|(name, value)| (if name.contains('.') { (*name).to_owned() } else { format!("inputs.{name}") }, *value)));
-        let evaluate = |expression: &Value| context[expression.as_str().unwrap().trim_matches(['$', '{', '}', ' '])].to_owned();
+        let action: Value =
+            serde_yaml::from_str(&std::fs::read_to_string(format!("{CHECKOUT}/action.yml")).unwrap()).unwrap();
+        let mut context = BTreeMap::from([
+            ("github.action_repository".to_owned(), "owner/hydrant"),
+            ("github.ref".to_owned(), "refs/heads/main"),
+        ]);
+        context.extend(
+            action["inputs"]
+                .as_object()
+                .unwrap()
+                .iter()
+                .map(|(name, input)| (format!("inputs.{name}"), input["default"].as_str().unwrap())),
+        );
+        context.extend([
+            ("github.action_ref".to_owned(), concat!("v", env!("CARGO_PKG_VERSION"))),
+            ("inputs.token".to_owned(), "write-token"),
+        ]);
+        context.extend(with.iter().map(|(name, value)| {
+            (if name.contains('.') { (*name).to_owned() } else { format!("inputs.{name}") }, *value)
+        }));
+        let evaluate =
+            |expression: &Value| context[expression.as_str().unwrap().trim_matches(['$', '{', '}', ' '])].to_owned();
 
         let variables = [
-            ("GITHUB_ACTIONS", "true"), ("GITHUB_ACTION_PATH", CHECKOUT), ("GITHUB_REPOSITORY", "team/config"), ("GITHUB_EVENT_NAME", event),
-            ("GITHUB_REF", context["github.ref"]), ("GITHUB_SERVER_URL", &self.github.url), ("GITHUB_API_URL", &self.github.url), ("RUNNER_TEMP", &file("")),
-            ("GITHUB_EVENT_PATH", &file("event")), ("GITHUB_PATH", &file("path")), ("GITHUB_OUTPUT", &file("output")), ("GITHUB_STEP_SUMMARY", &file("summary")),
+            ("GITHUB_ACTIONS", "true"),
+            ("GITHUB_ACTION_PATH", CHECKOUT),
+            ("GITHUB_REPOSITORY", "team/config"),
+            ("GITHUB_EVENT_NAME", event),
+            ("GITHUB_REF", context["github.ref"]),
+            ("GITHUB_SERVER_URL", &self.github.url),
+            ("GITHUB_API_URL", &self.github.url),
+            ("RUNNER_TEMP", &file("")),
+            ("GITHUB_EVENT_PATH", &file("event")),
+            ("GITHUB_PATH", &file("path")),
+            ("GITHUB_OUTPUT", &file("output")),
+            ("GITHUB_STEP_SUMMARY", &file("summary")),
             ("GIT_CONFIG_GLOBAL", "/dev/null"),
         ];
         checkout.env.extend(variables.map(|(name, value)| (name.to_owned(), value.to_owned())));
@@ -100,13 +147,27 @@ impl Runner {
         for step in action["runs"]["steps"].as_array().unwrap().iter().filter(|step| step["run"].is_string()) {
             let script = step["run"].as_str().unwrap();
             assert!(!script.contains("${{"), "an input may reach the shell only through env");
-            let path = format!("{}:{}:{}", checkout.read(&file("path")).trim(), checkout.scratch("bin").display(), search_path());
-            let step = step["env"].as_object().unwrap().iter().fold(checkout.with_env("PATH", path), |step, (name, value)| step.with_env(name, evaluate(value)));
+            let path = format!(
+                "{}:{}:{}",
+                checkout.read(&file("path")).trim(),
+                checkout.scratch("bin").display(),
+                search_path()
+            );
+            let step = step["env"]
+                .as_object()
+                .unwrap()
+                .iter()
+                .fold(checkout.with_env("PATH", path), |step, (name, value)| step.with_env(name, evaluate(value)));
             if last.insert(step.try_sh(script)).code != 0 {
                 break;
             }
         }
-        let outputs: BTreeMap<_, _> = checkout.read(&file("output")).lines().map(|line| line.split_once('=').unwrap()).map(|(k, v)| (k.into(), v.into())).collect();
+        let outputs: BTreeMap<_, _> = checkout
+            .read(&file("output"))
+            .lines()
+            .map(|line| line.split_once('=').unwrap())
+            .map(|(k, v)| (k.into(), v.into()))
+            .collect();
         assert!(outputs.is_empty() || outputs.keys().eq(action["outputs"].as_object().unwrap().keys()));
         Job { run: last.unwrap(), outputs, summary: checkout.read(&file("summary")) }
     }
@@ -125,11 +186,15 @@ fn a_pull_request_gets_one_comment_which_a_second_push_updates() {
     let runner = Runner::new(Project::published());
     runner.project.write("apps/unpublished/a.yaml", config_map("u", "1")).commit();
     runner.project.edit("apps/web/web.yaml", "web:1", "web:2");
-    runner.api.lock().unwrap().comments = (0..150).map(|id| json!({"id": id, "user": {"type": "User"}, "body": "Looks good"})).collect();
+    runner.api.lock().unwrap().comments =
+        (0..150).map(|id| json!({"id": id, "user": {"type": "User"}, "body": "Looks good"})).collect();
     let tip = runner.project.tip();
     let job = runner.job("pull_request", runner.pull_request(), &[]);
     job.run.exits(0).never_says("write-token");
-    assert_eq!((&*job.outputs["changed"], &*job.outputs["targets"], &*job.outputs["commit"]), ("true", r#"["prod/web","staging/web"]"#, ""));
+    assert_eq!(
+        (&*job.outputs["changed"], &*job.outputs["targets"], &*job.outputs["commit"]),
+        ("true", r#"["prod/web","staging/web"]"#, "")
+    );
     assert!(job.summary.contains("web:1 -> 2") && runner.comments()[150].ends_with(&job.summary));
     assert_eq!(runner.project.read(&job.outputs["report"]), job.summary);
 
@@ -155,7 +220,11 @@ fn a_fork_falls_back_to_the_summary_and_no_pull_request_publishes() {
     job.run.exits(0).says("::warning title=hydrant could not comment::");
     assert!(job.summary.contains("web:1 -> 2") && runner.comments().is_empty());
     let on_base = ("main".to_owned(), request.1);
-    runner.job("pull_request_target", on_base, &[("command", "publish")]).run.exits(2).says("never publishes from a pull request");
+    runner
+        .job("pull_request_target", on_base, &[("command", "publish")])
+        .run
+        .exits(2)
+        .says("never publishes from a pull request");
     assert!(!runner.project.refs().contains("release"));
 }
 
@@ -180,7 +249,8 @@ fn a_failed_render_annotates_its_line() {
     let runner = Runner::new(Project::example("pkl"));
     runner.project.edit("apps/search/main.pkl", "9200", "92000");
     let job = runner.job("pull_request", runner.pull_request(), &[]);
-    let run = job.run.exits(3).says("\n::error file=apps/search/main.pkl,line=5,title=prod/search::pkl: Type constraint");
+    let run =
+        job.run.exits(3).says("\n::error file=apps/search/main.pkl,line=5,title=prod/search::pkl: Type constraint");
     assert_eq!(run.stdout.matches("::error").count(), 1);
     assert!(job.summary.contains("### Errors") && runner.comments()[0].contains("92000"));
 }
@@ -188,14 +258,18 @@ fn a_failed_render_annotates_its_line() {
 #[test]
 fn pinned_engines_are_installed_and_the_checkout_stays_clean() {
     let (project, _mirror) = crate::engines_install::mirrored();
-    project.edit("hydrant.yaml", "path: app", "path: ., name: root").write("kustomization.yaml", "resources: [app]").commit();
+    project
+        .edit("hydrant.yaml", "path: app", "path: ., name: root")
+        .write("kustomization.yaml", "resources: [app]")
+        .commit();
     Runner::new(project).on_main("push", &[]).run.exits(0).says("Published 1 target");
 }
 
 #[test]
 fn a_release_that_fails_its_checksum_is_fatal_and_another_version_is_built() {
     let runner = Runner::new(Project::shop());
-    let build = format!("[[ \"$*\" == 'install --locked --path {CHECKOUT} --root '* ]] && cp ~/../releases/hydrant \"$6/bin\"");
+    let build =
+        format!("[[ \"$*\" == 'install --locked --path {CHECKOUT} --root '* ]] && cp ~/../releases/hydrant \"$6/bin\"");
     runner.project.program("cargo", &build);
     runner.project.sh("for file in ../releases/*.gz; do echo >> $file; done");
     runner.on_main("push", &[]).run.exits(1).says("does not match its checksum");

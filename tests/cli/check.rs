@@ -50,7 +50,9 @@ fn out_dir_removes_only_what_it_wrote_and_can_say_that_it_is_stale() {
     project.run("render --out-dir out --check").exits(1);
     project.ok("render --out-dir out");
     project.ok("render --out-dir out --check");
-    project.write("out/prod/api/NOTES.md", "mine").sh("rm -r apps/api && echo ../victim >> out/hydrant.files && touch victim");
+    project
+        .write("out/prod/api/NOTES.md", "mine")
+        .sh("rm -r apps/api && echo ../victim >> out/hydrant.files && touch victim");
     project.run("render --out-dir out --check").exits(1).says("- prod/api/configmap_shop_api.yaml");
     project.write("apps/bad/a.yaml", "a: [").run("render --out-dir out").exits(3);
     assert!(project.dir.join("out/staging/api").exists());
@@ -59,15 +61,21 @@ fn out_dir_removes_only_what_it_wrote_and_can_say_that_it_is_stale() {
     let files = "out/hydrant.files out/prod/api/NOTES.md out/prod/web/deployment_shop_web.yaml out/staging/web/deployment_shop_web.yaml victim";
     assert_eq!(project.sh("find out victim -type f | sort | xargs"), files);
 
-    project.write("theirs/prod/web/deployment_shop_web.yaml", "mine").run("render --out-dir theirs").exits(2).says("did not write it");
+    project
+        .write("theirs/prod/web/deployment_shop_web.yaml", "mine")
+        .run("render --out-dir theirs")
+        .exits(2)
+        .says("did not write it");
 }
 
 #[test]
 fn the_argo_cd_plugin_renders_one_target_with_no_git() {
     let project = Project::example("pkl");
     project.sh("rm -rf .git");
-    let plugin: serde_json::Value = serde_yaml::from_str(&std::fs::read_to_string(format!("{CHECKOUT}/docs/argocd-plugin.yaml")).unwrap()).unwrap();
-    let words: Vec<_> = plugin["spec"]["generate"]["command"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
+    let plugin: serde_json::Value =
+        serde_yaml::from_str(&std::fs::read_to_string(format!("{CHECKOUT}/docs/argocd-plugin.yaml")).unwrap()).unwrap();
+    let words: Vec<_> =
+        plugin["spec"]["generate"]["command"].as_array().unwrap().iter().map(|word| word.as_str().unwrap()).collect();
     let script = shlex::try_join(words).unwrap();
     let output = project.with_env("ARGOCD_ENV_TARGET", "prod/web").sh(&script);
     assert_eq!(kubectl_reads(&output).len(), 3);

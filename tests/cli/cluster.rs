@@ -28,7 +28,10 @@ fn connect(project: &Project, name: &str) -> Project {
     let variable = |name| std::env::var(name).expect("run this through tests/cluster/run");
     project.sh(&format!("ln -s $REMOTE {}/{name}.git", variable("GIT_ROOT")));
     let sync = format!("sync: {{prefix: {name}, url: '{}/{name}.git', interval: 5s}}\n", variable("GIT_HTTP_URL"));
-    project.write("hydrant.yaml", project.read("hydrant.yaml").replace("namespace: shop", &format!("namespace: '{name}-{{env}}'")) + &sync);
+    project.write(
+        "hydrant.yaml",
+        project.read("hydrant.yaml").replace("namespace: shop", &format!("namespace: '{name}-{{env}}'")) + &sync,
+    );
     let project = project.with_env("KUBECONFIG", variable("KUBECONFIG"));
     project.sh(&format!("kubectl create namespace {name}-prod && kubectl create namespace {name}-staging"));
     project
@@ -39,7 +42,12 @@ fn await_output(project: &Project, command: &str, expected: &str) {
     let start = std::time::Instant::now();
     while project.try_sh(command).stdout.trim() != expected {
         let status = || project.run("status --cluster --context local").transcript();
-        assert!(start.elapsed().as_secs() < 180, "expected {expected:?} of\n{}\n{}", project.try_sh(command).transcript(), status());
+        assert!(
+            start.elapsed().as_secs() < 180,
+            "expected {expected:?} of\n{}\n{}",
+            project.try_sh(command).transcript(),
+            status()
+        );
         std::thread::sleep(std::time::Duration::from_millis(700));
     }
 }
@@ -54,14 +62,18 @@ fn syncs_updates_and_prunes(name: &str, example: &str, apps: &str) {
     project.commit();
     project.sh(&format!("hydrant publish && hydrant apps {apps} | kubectl apply -f -"));
     for env in ["prod", "staging"] {
-        await_output(&project, &format!("kubectl get deployments,services,ingresses -n {name}-{env} -o name | wc -l"), "7");
+        await_output(
+            &project,
+            &format!("kubectl get deployments,services,ingresses -n {name}-{env} -o name | wc -l"),
+            "7",
+        );
     }
     project.edit("apps/web/main.pkl", "1.4.2", "1.5.0").commit();
     project.sh("hydrant publish && hydrant reconcile prod/web --context local --with-source");
     await_output(&project, &format!("{} | grep -o 'web:.*'", images(&format!("{name}-prod"))), "web:1.5.0");
     project.edit("apps/web/main.pkl", "host =", "// host =").commit();
     project.sh("hydrant publish && hydrant reconcile prod/web --context local --wait");
-    await_output(&project, &format!("kubectl get ingresses -n {name}-prod -o name | wc -l"), "0");
+    assert_eq!(project.sh(&format!("kubectl get ingresses -n {name}-prod -o name")), "");
 }
 
 fn syncs_from_an_application_set() {
@@ -123,10 +135,17 @@ fn recovers_from_a_bad_change(tool: &str) {
     project.sh("hydrant publish && hydrant reconcile prod/web --context local --wait");
     project.edit("apps/web/web.yaml", "replicas: 3", "replicas: -1").commit();
     project.sh("hydrant publish && hydrant reconcile prod/web --context local --with-source");
-    await_output(&project, "hydrant status prod/web --cluster --context local | grep -o -m1 'must be greater than or equal to 0'", "must be greater than or equal to 0");
+    await_output(
+        &project,
+        "hydrant status prod/web --cluster --context local | grep -o -m1 'must be greater than or equal to 0'",
+        "must be greater than or equal to 0",
+    );
     project.ok("rollback prod/web");
 
-    for command in crate::docs::incident_commands().iter().filter(|command| command.contains("--context") || command.contains("rollback prod/web  ")) {
+    for command in crate::docs::incident_commands()
+        .iter()
+        .filter(|command| command.contains("--context") || command.contains("rollback prod/web  "))
+    {
         project.sh(&command.replace("--context prod", "--context local"));
     }
     assert_eq!(project.sh(&images(&format!("{name}-prod"))), "web:1");
@@ -146,9 +165,15 @@ fn applies_barriers_in_order() {
     project.sh(&format!("kubectl patch job -n shop-prod migrate --subresource status --type merge -p '{status}'"));
     await_output(&project, &images("shop-prod"), "example.com/shop/web:1.4.2");
 
-    let stages = ["namespace/shop-prod", "configmap/settings service/db", "configmap/seed configmap/cache clusterrole/cache-reader", "deployment/web"];
+    let stages = [
+        "namespace/shop-prod",
+        "configmap/settings service/db",
+        "configmap/seed configmap/cache clusterrole/cache-reader",
+        "deployment/web",
+    ];
     let versions = stages.map(|objects| {
-        let listed = project.sh(&format!("kubectl get -n shop-prod {objects} -o jsonpath='{{..metadata.resourceVersion}}'"));
+        let listed =
+            project.sh(&format!("kubectl get -n shop-prod {objects} -o jsonpath='{{..metadata.resourceVersion}}'"));
         listed.split_whitespace().map(|version| version.parse::<u64>().unwrap()).collect::<Vec<_>>()
     });
     assert!(versions.windows(2).all(|pair| pair[0].iter().max() < pair[1].iter().min()), "{versions:?}");
@@ -156,7 +181,7 @@ fn applies_barriers_in_order() {
 
 /// Each case is an object and merge patches, some of which the server takes.
 fn agrees_on_immutable_fields() {
-    let project = connect(&Project::new(ONE_APP), "immutable");
+    let project = connect(&Project::new(&format!("environments: [prod]\n{ONE_APP}")), "immutable");
     let cases: Vec<Value> = serde_yaml::from_str(include_str!("../data/updates.yaml")).unwrap();
     let mut disagreements = Vec::new();
     for case in cases {
@@ -177,9 +202,12 @@ fn names_what_is_missing() {
     let project = connect(&Project::shop(), "missing");
     project.commit();
     project.ok("publish");
-    project.run("reconcile prod/web --context local").exits(6).says("no Application or Kustomization in local points at prod/web");
+    project
+        .run("reconcile prod/web --context local")
+        .exits(6)
+        .says("no Application or Kustomization in local points at prod/web");
     project.sh("cp $KUBECONFIG ~/kubeconfig");
     let nobody = project.with_env("KUBECONFIG", project.scratch("home/kubeconfig").display());
-    nobody.sh("kubectl config set users.admin.as nobody");
+    nobody.sh("sed -i 's/^    token:/    as: nobody\\n&/' $KUBECONFIG");
     nobody.run("status --cluster --context local").exits(6).says("you lack a permission");
 }

@@ -14,11 +14,24 @@ fn patterns_match_folders_files_and_only_the_environments_that_exist() {
         "environments: [staging, prod]\nignore: [apps/old]\napps:\n- path: apps/{app}\n- path: one/{app}.yaml\n- path: sites/{app}/overlays/{env}\n\
          - {path: apps/api, name: backend, environments: [prod]}\n",
     );
-    for file in ["one/dns.yaml", "one/notes.txt", "sites/blog/overlays/prod/a.yaml", "apps/old/a.yaml", "apps/.hidden/a.yaml", "apps/README.md"] {
+    for file in [
+        "one/dns.yaml",
+        "one/notes.txt",
+        "sites/blog/overlays/prod/a.yaml",
+        "apps/old/a.yaml",
+        "apps/.hidden/a.yaml",
+        "apps/README.md",
+    ] {
         project.write(file, config_map("a", "1"));
     }
-    assert_eq!(project.ok("list -o json").names("targets"), ["prod/backend", "prod/blog", "prod/dns", "prod/web", "staging/dns", "staging/web"]);
-    assert_eq!(project.ok("list -o json 'prod/b*' staging/web").names("targets"), ["prod/backend", "prod/blog", "staging/web"]);
+    assert_eq!(
+        project.ok("list -o json").names("targets"),
+        ["prod/backend", "prod/blog", "prod/dns", "prod/web", "staging/dns", "staging/web"]
+    );
+    assert_eq!(
+        project.ok("list -o json 'prod/b*' staging/web").names("targets"),
+        ["prod/backend", "prod/blog", "staging/web"]
+    );
     assert_eq!(project.ok("-C apps/web list -o json dns").names("targets"), ["prod/dns", "staging/dns"]);
     project.run("list prod/wbe").exits(2).says("did you mean `prod/web`?");
 }
@@ -44,7 +57,10 @@ fn a_bom_and_crlf_change_nothing() {
 #[test]
 fn each_mistake_gets_its_line_and_the_way_out() {
     let cases = [
-        ("apps:\n  - path: apps/web\n    valuefiles: []", "hydrant.yaml:3: unknown key `valuefiles`\nhint: did you mean `valueFiles`?"),
+        (
+            "apps:\n  - path: apps/web\n    valuefiles: []",
+            "hydrant.yaml:3: unknown key `valuefiles`\nhint: did you mean `valueFiles`?",
+        ),
         ("release: {for: flx}\napps: []", "did you mean `flux`?"),
         ("apps:\n  - path: apps/web\n    valueFiles: [{path: a, optinal: true}]", "did you mean `optional`?"),
         ("apps:\n  - path: apps/web\n  - {path: apps/api, name: Web}", "hydrant.yaml:3: two apps are called Web"),
@@ -79,7 +95,9 @@ fn each_mistake_gets_its_line_and_the_way_out() {
 
 #[test]
 fn a_default_that_an_engine_cannot_take_is_a_warning() {
-    with_apps("defaults: {values: {a: 1}}\napps: [{path: apps/web}]").ok("list").says("the yaml engine takes no `values`");
+    with_apps("defaults: {values: {a: 1}}\napps: [{path: apps/web}]")
+        .ok("list")
+        .says("the yaml engine takes no `values`");
 }
 
 #[test]

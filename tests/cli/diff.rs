@@ -10,7 +10,10 @@ fn changed(before: &str, after: &str) -> Project {
 
 fn pod(env: &[&str], args: &str) -> String {
     let env: Vec<_> = env.iter().map(|name| format!("{{name: {name}, value: x}}")).collect();
-    format!("{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{containers: [{{name: main, args: {args}, env: [{}]}}]}}}}", env.join(", "))
+    format!(
+        "{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{containers: [{{name: main, args: {args}, env: [{}]}}]}}}}",
+        env.join(", ")
+    )
 }
 
 #[test]
@@ -18,7 +21,10 @@ fn an_insertion_is_one_change_and_a_reordering_still_shows() {
     let fields = |after: &str| {
         let report = changed(&pod(&["A", "B"], "[a, b]"), after).run("diff -o json").exits(1).json();
         let fields = report["targets"][0]["resources"][0]["fields"].as_array().unwrap().clone();
-        fields.iter().map(|field| format!("{} {}", field["change"].as_str().unwrap(), field["path"].as_str().unwrap())).collect::<Vec<_>>()
+        fields
+            .iter()
+            .map(|field| format!("{} {}", field["change"].as_str().unwrap(), field["path"].as_str().unwrap()))
+            .collect::<Vec<_>>()
     };
     assert_eq!(fields(&pod(&["NEW", "A", "B"], "[a, b]")), ["added spec.containers[main].env[NEW]"]);
     assert_eq!(fields(&pod(&["B", "A"], "[a, b]")), ["reordered spec.containers[main].env"]);
@@ -28,10 +34,21 @@ fn an_insertion_is_one_change_and_a_reordering_still_shows() {
 #[test]
 fn the_report_leads_with_the_risks_and_shows_a_shared_change_once() {
     let project = Project::shop();
-    let script = |line: &str| config_map("script", &(1..=20).map(|number| format!("line {number}\\n")).collect::<String>().replace("line 10", line));
-    project.write("apps/worker/a.yaml", deployment("worker", "web:1", 1)).write("apps/web/script.yaml", script("line 10")).commit();
+    let script = |line: &str| {
+        config_map(
+            "script",
+            &(1..=20).map(|number| format!("line {number}\\n")).collect::<String>().replace("line 10", line),
+        )
+    };
+    project
+        .write("apps/worker/a.yaml", deployment("worker", "web:1", 1))
+        .write("apps/web/script.yaml", script("line 10"))
+        .commit();
     project.ok("publish");
-    project.edit("apps/worker/a.yaml", "web:1", "web:2").edit("apps/web/web.yaml", "web:1", "web:2").write("apps/web/script.yaml", script("line ten"));
+    project
+        .edit("apps/worker/a.yaml", "web:1", "web:2")
+        .edit("apps/web/web.yaml", "web:1", "web:2")
+        .write("apps/web/script.yaml", script("line ten"));
     project.write("apps/api/api.yaml", config_map("renamed", "1"));
     insta::assert_snapshot!("text", project.run("diff").transcript());
     insta::assert_snapshot!("markdown", project.run("diff -o markdown").stdout);
@@ -51,7 +68,11 @@ fn an_image_bump_in_eighty_targets_is_one_entry() {
     let report = project.run("diff --base HEAD -o json").exits(1).json();
     assert_eq!(report["groups"].as_array().unwrap().len(), 1);
     assert_eq!(report["groups"][0]["targets"].as_array().unwrap().len(), 80);
-    let markdown = project.run("diff --base HEAD -o markdown").says("80 targets: {prod, staging}/{app0, app1,").says("app39").stdout;
+    let markdown = project
+        .run("diff --base HEAD -o markdown")
+        .says("80 targets: {prod, staging}/{app0, app1,")
+        .says("app39")
+        .stdout;
     assert_eq!(markdown.matches("containers[*].image").count(), 1);
 }
 
@@ -59,23 +80,41 @@ fn an_image_bump_in_eighty_targets_is_one_entry() {
 fn a_secrets_keys_are_named_and_its_values_never_shown() {
     let secret = |name: &str, value: &str| {
         let copy = format!("annotations: {{kubectl.kubernetes.io/last-applied-configuration: {value}}}");
-        format!("---\n{{apiVersion: v1, kind: Secret, metadata: {{name: {name}, {copy}}}, stringData: {{password: {value}, same: hunter0}}, strngData: [{value}]}}\n")
+        format!(
+            "---\n{{apiVersion: v1, kind: Secret, metadata: {{name: {name}, {copy}}}, stringData: {{password: {value}, same: hunter0}}, strngData: [{value}]}}\n"
+        )
     };
-    let project = changed(&(secret("db", "hunter1") + &secret("old", "hunter2")), &(secret("db", "hunter3") + &secret("new", "hunter4")));
+    let project = changed(
+        &(secret("db", "hunter1") + &secret("old", "hunter2")),
+        &(secret("db", "hunter3") + &secret("new", "hunter4")),
+    );
     project.commit();
-    let check = |command: &str| ["text", "json", "markdown"].map(|format| project.run(&format!("{command} -o {format}")).never_says("hunter"));
+    let check = |command: &str| {
+        ["text", "json", "markdown"].map(|format| project.run(&format!("{command} -o {format}")).never_says("hunter"))
+    };
     check("diff").into_iter().for_each(|run| drop(run.says("stringData.password")));
     check("publish");
-    project.by_hand("sed -i.bak s/hunter3/hunter5/ default/app/secret_shop_db.yaml && echo 'hunter6: [' > default/app/broken.yaml");
-    ["diff", "publish", "status", "log --patch", "rollback app --dry-run"].into_iter().for_each(|command| drop(check(command)));
+    project.by_hand(
+        "sed -i.bak s/hunter3/hunter5/ default/app/secret_shop_db.yaml && echo 'hunter6: [' > default/app/broken.yaml",
+    );
+    ["diff", "publish", "status", "log --patch", "rollback app --dry-run"]
+        .into_iter()
+        .for_each(|command| drop(check(command)));
     assert!(!project.sh("git -C $REMOTE log --format=%B release").contains("hunter"));
 }
 
 #[test]
 fn markdown_fits_a_comment_cuts_whole_manifests_first_and_says_so() {
-    let maps = |prefix: &str, count, value: &str| (0..count).map(|n| format!("---\n{}", config_map(&format!("{prefix}{n}"), &format!("{value}{n}")))).collect::<String>();
+    let maps = |prefix: &str, count, value: &str| {
+        (0..count)
+            .map(|n| format!("---\n{}", config_map(&format!("{prefix}{n}"), &format!("{value}{n}"))))
+            .collect::<String>()
+    };
     for added in [60, 3000] {
-        let project = changed(&maps("old", 20, "before"), &(maps("old", 20, "after") + &maps("new", added, &"é a long line\\n".repeat(200))));
+        let project = changed(
+            &maps("old", 20, "before"),
+            &(maps("old", 20, "after") + &maps("new", added, &"é a long line\\n".repeat(200))),
+        );
         let markdown = project.run("diff -o markdown -q").says("Cut for length").says("before19 -> after19").stdout;
         assert!((40_000..65_000).contains(&markdown.len()), "{}", markdown.len());
         assert_eq!(markdown.lines().filter(|line| line.starts_with("```")).count() % 2, 0);
@@ -86,7 +125,10 @@ fn markdown_fits_a_comment_cuts_whole_manifests_first_and_says_so() {
 #[test]
 fn manifest_text_cannot_leave_its_block_mention_anyone_or_command_the_runner() {
     let text = |word: &str| format!("::error::pwned\\n```\\n{word}\\n````\\n@everyone ##[error]pwned \\u001b[2J");
-    let project = changed(&config_map("a", &text("one")), &format!("{}---\n{}", config_map("a", &text("two")), config_map("\"`@admin\\n::error::x\"", "1")));
+    let project = changed(
+        &config_map("a", &text("one")),
+        &format!("{}---\n{}", config_map("a", &text("two")), config_map("\"`@admin\\n::error::x\"", "1")),
+    );
     for format in ["text", "markdown", "json"] {
         let run = project.run(&format!("diff -o {format}")).exits(1).never_says("##[").never_says("\u{1b}");
         assert!(!run.stdout.lines().any(|line| line.trim_start().starts_with("::")), "{}", run.stdout);
@@ -134,7 +176,12 @@ fn a_base_that_is_broken_or_has_no_config_blocks_nothing() {
 fn two_environments_are_compared_across_their_namespaces() {
     let project = Project::example("pkl");
     project.edit("hydrant.yaml", "namespace: shop", "namespace: 'shop-{env}'");
-    project.run("diff --env staging..prod web").exits(1).says("spec.replicas: 1 -> 3").says("metadata.namespace: shop-staging -> shop-prod").never_says("added");
+    project
+        .run("diff --env staging..prod web")
+        .exits(1)
+        .says("spec.replicas: 1 -> 3")
+        .says("metadata.namespace: shop-staging -> shop-prod")
+        .never_says("added");
     project.ok("diff --env staging..prod namespace");
     project.run("diff --env staging..prd").exits(2).says("did you mean `prod`?");
 }

@@ -36,15 +36,23 @@ fn the_readmes_report_is_what_hydrant_prints() {
 
 #[test]
 fn the_map_of_the_code_names_each_module() {
-    let listed: Vec<_> = doc("docs/code.md").lines().filter_map(|line| Some(line.strip_prefix("| `")?.split(['`', '/', '.']).next()?.to_owned())).collect();
+    let listed: Vec<_> = doc("docs/code.md")
+        .lines()
+        .filter_map(|line| Some(line.strip_prefix("| `")?.split(['`', '/', '.']).next()?.to_owned()))
+        .collect();
     let entries = std::fs::read_dir(format!("{CHECKOUT}/src")).unwrap().map(|entry| entry.unwrap().path());
-    let mut modules: Vec<_> = entries.map(|path| path.file_stem().unwrap().to_str().unwrap().to_owned()).filter(|name| name != "lib" && name != "main").collect();
+    let mut modules: Vec<_> = entries
+        .map(|path| path.file_stem().unwrap().to_str().unwrap().to_owned())
+        .filter(|name| name != "lib" && name != "main")
+        .collect();
     modules.sort_by_key(|name| listed.iter().position(|other| other == name));
     assert_eq!(listed, modules);
 
     for (layer, module) in listed.iter().enumerate() {
-        let used = Project::empty().try_sh(&format!("grep -rhoE 'crate::[a-z]+' {CHECKOUT}/src/{module}* | sort -u")).stdout;
-        let upward: Vec<_> = used.lines().filter(|used| listed[layer + 1..].contains(&used.replace("crate::", ""))).collect();
+        let used =
+            Project::empty().try_sh(&format!("grep -rhoE 'crate::[a-z]+' {CHECKOUT}/src/{module}* | sort -u")).stdout;
+        let upward: Vec<_> =
+            used.lines().filter(|used| listed[layer + 1..].contains(&used.replace("crate::", ""))).collect();
         assert!(upward.is_empty(), "{module} imports {upward:?} from a later layer");
     }
 }
@@ -62,9 +70,12 @@ fn every_config_key_is_documented() {
 #[test]
 fn every_command_has_examples_a_man_section_completions_and_a_line_in_the_docs() {
     let project = Project::empty();
-    let (help, man, completions) = (project.ok("--help").stdout, project.ok("man").stdout, project.ok("completions bash").stdout);
+    let (help, man, completions) =
+        (project.ok("--help").stdout, project.ok("man").stdout, project.ok("completions bash").stdout);
     let listed = help.split("Commands:\n").nth(1).unwrap().split("\n  help").next().unwrap();
-    for command in listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next()) {
+    for command in
+        listed.lines().filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next())
+    {
         project.ok(&format!("{command} --help")).says("Examples:");
         assert!(man.contains(&format!(".SS \"hydrant {command}\"")) && completions.contains(command), "{command}");
         assert!(doc("docs/commands.md").contains(&format!("`{command}")), "{command}");

@@ -84,7 +84,14 @@ fn diff_shows_drift_apart_from_the_sources_changes() {
     project.hotfix();
     project.edit("apps/web/web.yaml", "web:1", "web:2");
     let report = project.refuses("diff prod/web -o json", 5).json();
-    let paths = |list: &str| report[list][0]["resources"][0]["fields"].as_array().unwrap().iter().map(|it| it["path"].clone()).collect::<Vec<_>>();
+    let paths = |list: &str| {
+        report[list][0]["resources"][0]["fields"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["path"].clone())
+            .collect::<Vec<_>>()
+    };
     assert_eq!(paths("drift"), ["spec.replicas"]);
     assert_eq!(paths("targets"), ["spec.template.spec.containers[web].image"]);
 }
@@ -139,8 +146,15 @@ fn a_newer_format_asks_for_an_upgrade() {
 #[test]
 fn a_release_in_format_1_opens_whole() {
     let project = Project::empty();
-    project.sh(&format!("git -C $REMOTE fetch -q {CHECKOUT}/tests/data/format-1.bundle 'refs/*:refs/*' && git pull -q origin main"));
-    let states = project.ok("status -o json").json()["targets"].as_array().unwrap().iter().map(|it| it["state"].clone()).collect::<Vec<_>>();
+    project.sh(&format!(
+        "git -C $REMOTE fetch -q {CHECKOUT}/tests/data/format-1.bundle 'refs/*:refs/*' && git pull -q origin main"
+    ));
+    let states = project.ok("status -o json").json()["targets"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|it| it["state"].clone())
+        .collect::<Vec<_>>();
     assert_eq!(states, ["held", "current", "current", "current"]);
     project.ok("log prod/site").says("[rollback]");
     project.ok("publish").says("Nothing to publish");

@@ -2,7 +2,10 @@ use crate::support::*;
 
 pub fn chart(project: &Project, dir: &str, version: &str, dependencies: &str, value: &str) {
     let name = dir.rsplit('/').next().unwrap();
-    project.write(&format!("{dir}/Chart.yaml"), format!("apiVersion: v2\nname: {name}\nversion: {version}\ndependencies: [{dependencies}]\n"));
+    project.write(
+        &format!("{dir}/Chart.yaml"),
+        format!("apiVersion: v2\nname: {name}\nversion: {version}\ndependencies: [{dependencies}]\n"),
+    );
     project.write(&format!("{dir}/templates/map.yaml"), config_map("{{ .Chart.Name }}", value));
 }
 
@@ -17,7 +20,9 @@ fn under_both(config: &str, test: impl Fn(&Project)) {
 
 fn maps(project: &Project) -> String {
     let maps = project.objects("").into_iter().filter(|object| object["kind"] == "ConfigMap");
-    maps.map(|map| format!("{}={}", map["metadata"]["name"].as_str().unwrap(), map["data"]["value"].as_str().unwrap())).collect::<Vec<_>>().join(" ")
+    maps.map(|map| format!("{}={}", map["metadata"]["name"].as_str().unwrap(), map["data"]["value"].as_str().unwrap()))
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -28,10 +33,17 @@ fn the_release_the_cluster_the_values_and_the_crds_reach_the_chart() {
         let value = "{{ .Release.Name }} {{ .Release.Namespace }} {{ .Capabilities.KubeVersion.Minor }} {{ .Capabilities.APIVersions.Has `a.io/v1` }} \
                      {{ .Values.tag }} {{ .Values.off }} {{ .Values.file }}";
         chart(project, "app", "1.0.0", "", value);
-        project.write("app/a,b.yaml", "file: here\ntag: lost").write("app/crds/a.yaml", "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.a.io}}\n");
+        project.write("app/a,b.yaml", "file: here\ntag: lost").write(
+            "app/crds/a.yaml",
+            "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: a.a.io}}\n",
+        );
         assert_eq!(maps(project), "app=edge shop 30 true 1.10 no here");
         project.ok("render").says("CustomResourceDefinition");
-        project.write("app/templates/bad.yaml", "\n{{ .Values.no.such }}").run("render").exits(3).says("app/templates/bad.yaml:2");
+        project
+            .write("app/templates/bad.yaml", "\n{{ .Values.no.such }}")
+            .run("render")
+            .exits(3)
+            .says("app/templates/bad.yaml:2");
     });
 }
 
@@ -45,7 +57,11 @@ fn nested_local_dependencies_are_built_afresh_whatever_archives_lie_around() {
         project.sh("helm dependency build middle && helm dependency build app && helm package gone -d app/charts");
         project.edit("leaf/templates/map.yaml", "old", "new");
         assert_eq!(maps(project), "app=a leaf=new middle=m");
-        project.edit("middle/Chart.yaml", "version: 1.0.0", "version: 2.0.0").run("render").exits(3).says("middle is middle 2.0.0, not middle 1.0.0");
+        project
+            .edit("middle/Chart.yaml", "version: 1.0.0", "version: 2.0.0")
+            .run("render")
+            .exits(3)
+            .says("middle is middle 2.0.0, not middle 1.0.0");
     });
 }
 
@@ -63,13 +79,22 @@ fn repository(project: &Project) -> Server {
 fn a_chart_from_a_repository_is_pulled_once_cached_and_checked_against_its_digest() {
     under_both("", |project| {
         let server = repository(project);
-        let config = |more| format!("environments: [a, b]\napps: [{{name: far, namespace: x, values: {{suffix: s}}, chart: {{repo: '{}', name: far, version: 1.0.0{more}}}}}]", server.url);
+        let config = |more| {
+            format!(
+                "environments: [a, b]\napps: [{{name: far, namespace: x, values: {{suffix: s}}, chart: {{repo: '{}', name: far, version: 1.0.0{more}}}}}]",
+                server.url
+            )
+        };
         project.write("hydrant.yaml", config(String::new())).write("far/Chart.yaml", "a decoy").commit();
         assert_eq!(maps(project), "far=v1.0.0s far=v1.0.0s");
         project.ok("explain a/far").says("no `digest`, so it is never skipped");
 
         let digest = project.sh("sed -n 's/ *digest: //p' ../served/index.yaml | tail -1");
-        project.write("hydrant.yaml", config(format!(", digest: 'sha256:{}'", "0".repeat(64)))).run("render").exits(3).says(&digest);
+        project
+            .write("hydrant.yaml", config(format!(", digest: 'sha256:{}'", "0".repeat(64))))
+            .run("render")
+            .exits(3)
+            .says(&digest);
         project.write("hydrant.yaml", config(format!(", digest: 'sha256:{digest}'"))).commit();
         project.ok("publish");
         project.sh("rm -r ../served");
@@ -83,9 +108,17 @@ fn a_chart_from_a_repository_is_pulled_once_cached_and_checked_against_its_diges
 fn a_remote_dependency_follows_the_lock_and_never_an_archive_of_another_version() {
     under_both(ONE_APP, |project| {
         let server = repository(project);
-        chart(project, "app", "1.0.0", &format!("{{name: far, version: '>=1.0.0', repository: '{}'}}", server.url), "a");
+        chart(
+            project,
+            "app",
+            "1.0.0",
+            &format!("{{name: far, version: '>=1.0.0', repository: '{}'}}", server.url),
+            "a",
+        );
         assert_eq!(maps(project), "app=a far=v2.0.0");
-        project.write("app/Chart.lock", "dependencies: [{name: far, version: 1.0.0}]").sh("mkdir app/charts && cp ../served/far-2.0.0.tgz app/charts");
+        project
+            .write("app/Chart.lock", "dependencies: [{name: far, version: 1.0.0}]")
+            .sh("mkdir app/charts && cp ../served/far-2.0.0.tgz app/charts");
         assert_eq!(maps(project), "app=a far=v1.0.0");
         project.edit("app/Chart.yaml", ">=1.0.0", "2.0.0").run("render").exits(3).says("helm dependency update");
     });
@@ -95,10 +128,15 @@ fn a_remote_dependency_follows_the_lock_and_never_an_archive_of_another_version(
 fn a_chart_from_a_registry_is_pulled_by_version_or_digest_with_the_users_login() {
     under_both("", |project| {
         let (_server, registry) = (repository(project), Registry::start(project));
-        let config = |pin: &str| format!("apps: [{{name: far, chart: {{repo: 'oci://{}/charts', name: far, {pin}}}}}]", registry.host);
+        let config = |pin: &str| {
+            format!("apps: [{{name: far, chart: {{repo: 'oci://{}/charts', name: far, {pin}}}}}]", registry.host)
+        };
         project.write("hydrant.yaml", config("version: 1.0.0")).run("render").exits(3).says("helm registry login");
         registry.log_in(project);
-        project.sh(&format!("for chart in ../served/*.tgz; do helm push --plain-http $chart oci://{}/charts; done", registry.host));
+        project.sh(&format!(
+            "for chart in ../served/*.tgz; do helm push --plain-http $chart oci://{}/charts; done",
+            registry.host
+        ));
         assert_eq!(maps(project), "far=v1.0.0");
         let digest = project.sh(&format!("crane digest {}/charts/far:2.0.0", registry.host));
         assert_eq!(maps(project.write("hydrant.yaml", config(&format!("digest: '{digest}'")))), "far=v2.0.0");
@@ -110,7 +148,8 @@ fn hooks_are_made_safe_for_the_consumer_and_an_unknown_one_is_refused() {
     under_both(ONE_APP, |project| {
         chart(project, "app", "1.0.0", "", "a");
         let hook = |event: &str| {
-            let manifest = config_map(event, "h").replace("metadata:", &format!("metadata:\n  annotations: {{helm.sh/hook: {event}}}"));
+            let manifest = config_map(event, "h")
+                .replace("metadata:", &format!("metadata:\n  annotations: {{helm.sh/hook: {event}}}"));
             project.write(&format!("app/templates/{event}.yaml"), manifest);
         };
         ["test", "pre-install", "pre-delete", "post-rollback"].into_iter().for_each(hook);
@@ -141,7 +180,10 @@ fn kustomize_inflates_charts_in_a_copy() {
         let server = repository(project);
         chart(project, "app/charts/near", "1.0.0", "", "{{ .Capabilities.KubeVersion.Minor }}");
         let far = format!("{{name: far, version: 1.0.0, repo: '{}', releaseName: r}}", server.url);
-        project.write("app/kustomization.yaml", format!("helmCharts: [{{name: near, releaseName: r}}, {far}]")).write("app/charts/near/values.yaml", "").commit();
+        project
+            .write("app/kustomization.yaml", format!("helmCharts: [{{name: near, releaseName: r}}, {far}]"))
+            .write("app/charts/near/values.yaml", "")
+            .commit();
         assert_eq!(maps(project), "far=v1.0.0 near=34");
         assert_eq!(project.sh("git status --porcelain"), "");
     });

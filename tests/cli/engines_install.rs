@@ -7,17 +7,24 @@ const KUSTOMIZE: &str = "../mirror/github.com/kubernetes-sigs/kustomize/releases
 pub fn mirrored() -> (Project, Server) {
     let project = Project::new(CONFIG);
     project.write("app/kustomization.yaml", "configMapGenerator: [{name: a}]");
-    let script = format!("#!/bin/sh\n[ \"$1\" = version ] && echo v9.0.0 || exec '{}' \"$@\"\n", tools().join("kustomize").display());
+    let script = format!(
+        "#!/bin/sh\n[ \"$1\" = version ] && echo v9.0.0 || exec '{}' \"$@\"\n",
+        tools().join("kustomize").display()
+    );
     project.write(&format!("{KUSTOMIZE}/kustomize"), script).sh(&format!(
         "cd '{KUSTOMIZE}' && for platform in {{linux,darwin}}_{{amd64,arm64}}; do tar -czf kustomize_v9.0.0_$platform.tar.gz kustomize; done && shasum -a 256 *.tar.gz > checksums.txt"
     ));
     let mut assets = Vec::new();
     for platform in ["linux-amd64", "linux-aarch64", "macos-amd64", "macos-aarch64"] {
         let file = format!("../mirror/github.com/apple/pkl/releases/download/0.30.2/pkl-{platform}");
-        let sum = project.write(&file, "#!/bin/sh\necho Pkl 0.30.2\n").sh(&format!("shasum -a 256 {file} | cut -c -64"));
+        let sum =
+            project.write(&file, "#!/bin/sh\necho Pkl 0.30.2\n").sh(&format!("shasum -a 256 {file} | cut -c -64"));
         assets.push(serde_json::json!({"name": format!("pkl-{platform}"), "digest": format!("sha256:{sum}")}));
     }
-    project.write("../mirror/api.github.com/repos/apple/pkl/releases/tags/0.30.2", serde_json::json!({"assets": assets}).to_string());
+    project.write(
+        "../mirror/api.github.com/repos/apple/pkl/releases/tags/0.30.2",
+        serde_json::json!({"assets": assets}).to_string(),
+    );
     let server = Server::of_folder(project.scratch("mirror"));
     (project.with_env("HYDRANT_ENGINES_MIRROR", &server.url), server)
 }
@@ -29,7 +36,10 @@ fn pinned_engines_are_installed_locked_and_then_used() {
     project.run("render").exits(3).says("hydrant engines install");
     project.ok("engines install").says("kustomize 9.0.0 is installed");
     let lock = project.read("hydrant.engines.lock");
-    assert!(lock.contains(&project.sh(&format!("head -c 64 '{KUSTOMIZE}/checksums.txt'"))) && lock.contains("darwin-arm64"), "{lock}");
+    assert!(
+        lock.contains(&project.sh(&format!("head -c 64 '{KUSTOMIZE}/checksums.txt'"))) && lock.contains("darwin-arm64"),
+        "{lock}"
+    );
     project.ok("render").says("ConfigMap");
     project.sh("rm -r ../mirror");
     project.ok("engines install").says("was there already");

@@ -14,7 +14,10 @@ fn publishes_once_then_only_what_a_template_changes(example: &str, template: &st
     runner.ok("publish").never_says(GitServer::TOKEN);
     assert_eq!(project.sh("git -C $REMOTE rev-parse release~1"), first);
     let changed = project.sh("git -C $REMOTE diff --name-only release~1 release -- prod staging");
-    let expected: Vec<_> = ["prod", "staging"].iter().flat_map(|env| expected.iter().map(move |file| format!("{env}/{file}.yaml"))).collect();
+    let expected: Vec<_> = ["prod", "staging"]
+        .iter()
+        .flat_map(|env| expected.iter().map(move |file| format!("{env}/{file}.yaml")))
+        .collect();
     assert_eq!(changed, expected.join("\n"));
     runner.ok("verify");
 }
@@ -41,13 +44,17 @@ fn equals_the_engines_own_output(example: &str, target: &str, namespace: &str, o
         object["metadata"]["namespace"] = namespace.into();
     }
     let mut actual = kubectl_reads(&project.ok(&format!("render {target}")).stdout);
-    for annotations in actual.iter_mut().filter_map(|object| object["metadata"].get_mut("annotations")?.as_object_mut()) {
+    for annotations in actual.iter_mut().filter_map(|object| object["metadata"].get_mut("annotations")?.as_object_mut())
+    {
         annotations.remove("argocd.argoproj.io/sync-wave");
     }
     assert_eq!(actual, expected);
 
     let explained = project.ok(&format!("explain {target} -o json")).json();
-    project.try_sh(explained["targets"][0]["command"].as_str().unwrap()).exits(0).says(expected[0]["kind"].as_str().unwrap());
+    project
+        .try_sh(explained["targets"][0]["command"].as_str().unwrap())
+        .exits(0)
+        .says(expected[0]["kind"].as_str().unwrap());
 }
 
 macro_rules! examples {
@@ -70,5 +77,9 @@ examples! {
 #[test]
 fn the_demo_publishes_a_change_and_shows_the_branch() {
     let project = Project::empty().with_env("HYDRANT", env!("CARGO_BIN_EXE_hydrant"));
-    project.try_sh(&format!("{CHECKOUT}/examples/demo")).exits(0).says("/healthz -> /ready").says("prod/web/deployment_shop_web.yaml");
+    project
+        .try_sh(&format!("{CHECKOUT}/examples/demo"))
+        .exits(0)
+        .says("/healthz -> /ready")
+        .says("prod/web/deployment_shop_web.yaml");
 }

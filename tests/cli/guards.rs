@@ -23,21 +23,34 @@ fn an_empty_target_is_refused_and_if_allowed_keeps_its_folder() {
 
 #[test]
 fn duplicates_are_errors_unless_they_are_equal_or_may_be_in_different_namespaces() {
-    app(&format!("{}---\n{}", config_map("a", "1"), config_map("a", "2"))).run("check").exits(4).says("ConfigMap shop/a is rendered twice");
+    app(&format!("{}---\n{}", config_map("a", "1"), config_map("a", "2")))
+        .run("check")
+        .exits(4)
+        .says("ConfigMap shop/a is rendered twice");
     app(&format!("{0}---\n{0}", config_map("a", "1"))).ok("check").says("warning");
 
     let project = Project::published();
     project.write("apps/copy/a.yaml", config_map("api", "2")).commit();
     // The other holder is neither selected nor rendered.
     project.refuses("publish prod/copy", 4).says("is in both prod/api and prod/copy");
-    project.edit("hydrant.yaml", "defaults: {namespace: shop}\n", "").ok("check").says("no namespace to tell them apart");
+    project
+        .edit("hydrant.yaml", "defaults: {namespace: shop}\n", "")
+        .ok("check")
+        .says("no namespace to tell them apart");
 }
 
 #[test]
 fn a_readable_secret_is_refused_without_showing_its_value() {
-    let project = app(&(object("Secret", "db", "stringData: {password: hunter2}") + &object("Secret", "token", "data: {later: ''}")));
+    let project =
+        app(&(object("Secret", "db", "stringData: {password: hunter2}")
+            + &object("Secret", "token", "data: {later: ''}")));
     for format in ["text", "json", "markdown"] {
-        project.run(&format!("check -o {format}")).exits(4).says("Secret shop/db").never_says("hunter2").never_says("shop/token");
+        project
+            .run(&format!("check -o {format}"))
+            .exits(4)
+            .says("Secret shop/db")
+            .never_says("hunter2")
+            .never_says("shop/token");
     }
     project.append("hydrant.yaml", "    allow: ['plaintext-secrets:other']\n").run("check").exits(4);
     project.edit("hydrant.yaml", "other", "db").ok("check");
@@ -46,7 +59,11 @@ fn a_readable_secret_is_refused_without_showing_its_value() {
 #[test]
 fn a_guards_level_can_be_changed() {
     let project = Project::new("apps: [{path: app}]\n");
-    project.write("app/a.yaml", config_map("a", "1") + &object("Namespace", "ns", "")).ok("check").says("ConfigMap a has no namespace").never_says("Namespace n");
+    project
+        .write("app/a.yaml", config_map("a", "1") + &object("Namespace", "ns", ""))
+        .ok("check")
+        .says("ConfigMap a has no namespace")
+        .never_says("Namespace n");
     project.append("hydrant.yaml", "guards: {missing-namespace: error}\n").run("check").exits(4);
     project.edit("hydrant.yaml", "error", "off").ok("check").never_says("namespace");
 }
@@ -90,8 +107,14 @@ fn deleting_most_of_an_environment_needs_a_flag() {
 fn what_flux_would_mangle_is_refused_unless_the_release_is_for_argo() {
     let manifests = [
         ("{apiVersion: batch/v1, kind: Job, metadata: {generateName: a-}}", "generateName"),
-        ("{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {config.kubernetes.io/local-config: 'true'}}}", "local-config"),
-        ("{apiVersion: batch/v1, kind: Job, metadata: {name: a, annotations: {helm.sh/hook: pre-delete}}}", "would run at once"),
+        (
+            "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {config.kubernetes.io/local-config: 'true'}}}",
+            "local-config",
+        ),
+        (
+            "{apiVersion: batch/v1, kind: Job, metadata: {name: a, annotations: {helm.sh/hook: pre-delete}}}",
+            "would run at once",
+        ),
         ("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {'<<': a}}", "silently drop"),
         ("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {a: \"\\u0085\"}}", "control character"),
     ];
@@ -111,13 +134,20 @@ fn an_app_too_big_for_argo_is_refused_unless_the_release_is_for_flux() {
 
 #[test]
 fn text_that_kubernetes_would_ignore_is_refused() {
-    app(&format!("{}...\n{}", config_map("a", "1"), config_map("b", "1"))).run("check").exits(4).says("text that Kubernetes ignores");
+    app(&format!("{}...\n{}", config_map("a", "1"), config_map("b", "1")))
+        .run("check")
+        .exits(4)
+        .says("text that Kubernetes ignores");
 }
 
 #[test]
 fn a_module_that_nothing_reads_is_pointed_out() {
     let project = Project::example("kustomize");
-    project.write("services/forgotten/Chart.yaml", "").ok("check").says("services/forgotten looks like an app").never_says("base");
+    project
+        .write("services/forgotten/Chart.yaml", "")
+        .ok("check")
+        .says("services/forgotten looks like an app")
+        .never_says("base");
     project.append("hydrant.yaml", "ignore: [services]\n").ok("check").never_says("warning");
 }
 
@@ -125,7 +155,11 @@ fn a_module_that_nothing_reads_is_pointed_out() {
 fn a_change_that_the_api_server_refuses_is_pointed_out() {
     let project = Project::published();
     project.edit("apps/web/web.yaml", "replicas: 3", "replicas: 4").run("diff").exits(1).never_says("[immutable]");
-    project.edit("apps/web/web.yaml", "app: web", "app: new").run("diff").exits(1).says("refuses to change spec.selector");
+    project
+        .edit("apps/web/web.yaml", "app: web", "app: new")
+        .run("diff")
+        .exits(1)
+        .says("refuses to change spec.selector");
 }
 
 #[test]

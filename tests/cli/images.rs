@@ -11,14 +11,29 @@ fn with_config(config: &str) -> Project {
 #[test]
 fn set_and_unset_keep_every_other_byte() {
     let cases = [
-        ("environments:\n  prod:  # live\n    kubeVersion: '1.33' # old\n\n  # next\n  qa:\n", "environments:\n  prod:  # live\n    kubeVersion: '1.33' # old\n    images:\n      - \"web:1.10\"\n\n  # next\n  qa:\n"),
+        (
+            "environments:\n  prod:  # live\n    kubeVersion: '1.33' # old\n\n  # next\n  qa:\n",
+            "environments:\n  prod:  # live\n    kubeVersion: '1.33' # old\n    images:\n      - \"web:1.10\"\n\n  # next\n  qa:\n",
+        ),
         ("environments:\n  prod: # é\n", "environments:\n  prod: # é\n    images:\n      - \"web:1.10\"\n"),
-        ("environments:\n  prod:\n    images:\n    - api:1 # pinned\n", "environments:\n  prod:\n    images:\n    - api:1 # pinned\n    - \"web:1.10\"\n"),
-        ("environments:\n  prod:\n    images:\n    - 'web:1' # pinned\n", "environments:\n  prod:\n    images:\n    - 'web:1.10' # pinned\n"),
-        ("environments: { qa: {} , prod: {images: [ 'api:1' ]} } # é\n", "environments: { qa: {} , prod: {images: [ 'api:1', \"web:1.10\" ]} } # é\n"),
+        (
+            "environments:\n  prod:\n    images:\n    - api:1 # pinned\n",
+            "environments:\n  prod:\n    images:\n    - api:1 # pinned\n    - \"web:1.10\"\n",
+        ),
+        (
+            "environments:\n  prod:\n    images:\n    - 'web:1' # pinned\n",
+            "environments:\n  prod:\n    images:\n    - 'web:1.10' # pinned\n",
+        ),
+        (
+            "environments: { qa: {} , prod: {images: [ 'api:1' ]} } # é\n",
+            "environments: { qa: {} , prod: {images: [ 'api:1', \"web:1.10\" ]} } # é\n",
+        ),
         ("environments: {prod: ~}\n", "environments: {prod: {images: [\"web:1.10\"]}}\n"),
         ("environments: [qa, prod] # two\n", "environments: {qa: {}, prod: {images: [\"web:1.10\"]}} # two\n"),
-        ("environments:\n- qa # first\n- prod\n", "environments:\n  qa: # first\n  prod:\n    images:\n      - \"web:1.10\"\n"),
+        (
+            "environments:\n- qa # first\n- prod\n",
+            "environments:\n  qa: # first\n  prod:\n    images:\n      - \"web:1.10\"\n",
+        ),
     ];
     let project = with_config("");
     for (before, after) in cases {
@@ -35,7 +50,10 @@ fn set_and_unset_keep_every_other_byte() {
         }
     }
     project.write("hydrant.yaml", APPS).ok("image set web:2");
-    assert_eq!(project.read("hydrant.yaml"), format!("{APPS}environments:\n  default:\n    images:\n      - \"web:2\"\n"));
+    assert_eq!(
+        project.read("hydrant.yaml"),
+        format!("{APPS}environments:\n  default:\n    images:\n      - \"web:2\"\n")
+    );
 }
 
 #[test]
@@ -60,9 +78,13 @@ fn what_cannot_be_set_safely_is_refused_and_nothing_is_written() {
 #[test]
 fn names_match_exactly_in_every_kind_of_pod_spec() {
     let digest = format!("sha256:{}", "a".repeat(64));
-    let spec = format!("{{initContainers: [{{image: 'host:5000/web@{digest}'}}], containers: [{{image: 'host:5000/web'}}, {{image: 'host:5000/web-x:1'}}, {{image: 'web:1'}}]}}");
+    let spec = format!(
+        "{{initContainers: [{{image: 'host:5000/web@{digest}'}}], containers: [{{image: 'host:5000/web'}}, {{image: 'host:5000/web-x:1'}}, {{image: 'web:1'}}]}}"
+    );
     let project = Project::new("apps: [{path: a.yaml, namespace: a}]\n");
-    let cron = format!("{{apiVersion: batch/v1, kind: CronJob, metadata: {{name: a}}, spec: {{jobTemplate: {{spec: {{template: {{spec: {spec}}}}}}}}}}}");
+    let cron = format!(
+        "{{apiVersion: batch/v1, kind: CronJob, metadata: {{name: a}}, spec: {{jobTemplate: {{spec: {{template: {{spec: {spec}}}}}}}}}}}"
+    );
     project.write("a.yaml", format!("{cron}\n---\n{{apiVersion: a.io/v1, kind: Rollout, metadata: {{name: a}}, spec: {{workers: [{{pod: {spec}}}]}}}}"));
     project.ok("image set host:5000/web:1.10 unused:1");
     let rendered = project.ok("render").says("web-x:1").says("image: web:1\n").stdout;
@@ -79,7 +101,11 @@ fn a_set_renders_only_the_affected_targets() {
         project.ok(&format!("image {command} --env prod"));
         project.commit();
         let run = project.ok("publish -o json");
-        assert_eq!((run.names("targets"), run.json()["rendered"].clone()), (vec!["prod/web".to_owned()], 1.into()), "{command}");
+        assert_eq!(
+            (run.names("targets"), run.json()["rendered"].clone()),
+            (vec!["prod/web".to_owned()], 1.into()),
+            "{command}"
+        );
     }
     project.ok("verify");
 }
@@ -90,7 +116,10 @@ fn promote_makes_one_environment_run_what_another_does() {
     project.write("apps/worker/a.yaml", deployment("worker", "web:1", 1));
     project.ok("image set web:2 --env staging");
     project.ok("image set web:3 --env staging --app worker");
-    assert_eq!(project.ok("image list").stdout, "APP     IMAGE  staging  prod\nweb     web    2        1\nworker  web    3        1\n");
+    assert_eq!(
+        project.ok("image list").stdout,
+        "APP     IMAGE  staging  prod\nweb     web    2        1\nworker  web    3        1\n"
+    );
     project.ok("image promote staging prod --app web");
     project.ok("image list").says("web     web    2        2\nworker  web    3        1");
     project.ok("image promote staging prod");

@@ -18,23 +18,54 @@ fn fleet() -> Project {
     let project = Project::new(CONFIG);
     let pkl = r#""\(import(".../shadowed.pkl").word) \(import("../../lib/pkl/base.pkl").word) v0""#;
     let globs = r#"import*("../../lib/pkl/glob/*.pkl").toMap().values.map((it) -> it.word).join("") + read*("../../lib/text/*").toMap().values.map((it) -> it.text).join("")"#;
-    project.write("apps/pkl1/main.pkl", pkl_map("pkl1", pkl)).write("apps/pkl2/main.pkl", pkl_map("pkl2", pkl)).write("apps/pkl3/main.pkl", pkl_map("pkl3", globs));
-    project.write("shadowed.pkl", "word = \"v0\"").write("lib/pkl/base.pkl", "word = import(\"deep.pkl\").word + \"v0\"").write("lib/pkl/deep.pkl", "word = \"v0\"");
-    project.write("kcl.mod", "[package]\nname = 'fleet'\n").write("lib/kcl/a.k", "_words = {a = 'v0'}").write("lib/kcl/z.k", "words = _words");
+    project
+        .write("apps/pkl1/main.pkl", pkl_map("pkl1", pkl))
+        .write("apps/pkl2/main.pkl", pkl_map("pkl2", pkl))
+        .write("apps/pkl3/main.pkl", pkl_map("pkl3", globs));
+    project
+        .write("shadowed.pkl", "word = \"v0\"")
+        .write("lib/pkl/base.pkl", "word = import(\"deep.pkl\").word + \"v0\"")
+        .write("lib/pkl/deep.pkl", "word = \"v0\"");
+    project
+        .write("kcl.mod", "[package]\nname = 'fleet'\n")
+        .write("lib/kcl/a.k", "_words = {a = 'v0'}")
+        .write("lib/kcl/z.k", "words = _words");
     project.write("apps/kcl/main.k", format!("import lib.kcl\n{}", kcl_map("kcl", "str(kcl.words) + 'v0'")));
     chart(&project, "lib/leaf", "1.0.0", "", "v0");
     chart(&project, "lib/middle", "1.0.0", "{name: leaf, version: 1.0.0, repository: 'file://../leaf'}", "v0");
-    chart(&project, "apps/helm", "1.0.0", "{name: middle, version: 1.0.0, repository: 'file://../../lib/middle'}", "{{ .Values.word }}{{ .Values.extra }}v0");
+    chart(
+        &project,
+        "apps/helm",
+        "1.0.0",
+        "{name: middle, version: 1.0.0, repository: 'file://../../lib/middle'}",
+        "{{ .Values.word }}{{ .Values.extra }}v0",
+    );
     project.write("apps/kustomize/kustomization.yaml", "resources: [../../lib/base]\nnamePrefix: v0-");
-    project.write("lib/base/kustomization.yaml", "configMapGenerator: [{name: base, files: [file.txt]}]").write("lib/base/file.txt", "v0");
-    project.write("apps/jsonnet/main.jsonnet", jsonnet_map("jsonnet", "(import 'word.libsonnet') + (importstr 'vendored.txt') + 'v0'"));
-    project.write("lib/far/word.libsonnet", "'v0'").write("lib/near/.keep", "").write("lib/far/vendored.txt", "v0").write(".gitignore", "vendored.txt");
+    project
+        .write("lib/base/kustomization.yaml", "configMapGenerator: [{name: base, files: [file.txt]}]")
+        .write("lib/base/file.txt", "v0");
+    project.write(
+        "apps/jsonnet/main.jsonnet",
+        jsonnet_map("jsonnet", "(import 'word.libsonnet') + (importstr 'vendored.txt') + 'v0'"),
+    );
+    project
+        .write("lib/far/word.libsonnet", "'v0'")
+        .write("lib/near/.keep", "")
+        .write("lib/far/vendored.txt", "v0")
+        .write(".gitignore", "vendored.txt");
     project.write("cue.mod/module.cue", "module: \"example.com/fleet\"\nlanguage: version: \"v0.12.0\"");
     project.write("lib/cue/a.cue", "package cue\nwords: a: \"v0\"");
     project.write("apps/cue/main.cue", "package app\nimport \"example.com/fleet/lib/cue\"\nmap: {apiVersion: \"v1\", kind: \"ConfigMap\", metadata: name: \"cue\", data: cue.words}");
-    project.write("apps/ytt/map.yaml", format!("#@ x = 1\n---\n{}", config_map("ytt", "v0"))).write("lib/ytt/map.yaml", config_map("ytt-lib", "v0"));
-    project.write("apps/exec/gen.sh", format!("cat <<EOF\n{}EOF", config_map("exec", "$(cat ../../lib/exec/*.txt)v0"))).write("lib/exec/a.txt", "v0");
-    project.write("apps/yaml/own.yaml", config_map("own", "v0")).write("lib/linked.yaml", config_map("linked", "v0")).sh("ln -s ../../lib/linked.yaml apps/yaml/link.yaml");
+    project
+        .write("apps/ytt/map.yaml", format!("#@ x = 1\n---\n{}", config_map("ytt", "v0")))
+        .write("lib/ytt/map.yaml", config_map("ytt-lib", "v0"));
+    project
+        .write("apps/exec/gen.sh", format!("cat <<EOF\n{}EOF", config_map("exec", "$(cat ../../lib/exec/*.txt)v0")))
+        .write("lib/exec/a.txt", "v0");
+    project
+        .write("apps/yaml/own.yaml", config_map("own", "v0"))
+        .write("lib/linked.yaml", config_map("linked", "v0"))
+        .sh("ln -s ../../lib/linked.yaml apps/yaml/link.yaml");
     project.write("README.md", "v0").commit();
     project
 }
@@ -65,7 +96,8 @@ fn after_random_edits_the_incremental_release_equals_a_full_render() {
     project.ok("publish");
     let fixed = project.sh("grep -rl v0 --exclude-dir .git --exclude-dir cue.mod . | sort");
     // Every file changes, and every optional one comes and goes, at least once.
-    let mut edits: Vec<_> = fixed.lines().map(Ok).chain((0..optional_files("").len() * 2).map(|index| Err(index / 2))).collect();
+    let mut edits: Vec<_> =
+        fixed.lines().map(Ok).chain((0..optional_files("").len() * 2).map(|index| Err(index / 2))).collect();
     rng.shuffle(&mut edits);
     let mut skipped = 0;
     for (step, batch) in edits.chunks(2).enumerate() {
@@ -90,7 +122,11 @@ fn only_the_affected_targets_run_an_engine_also_on_a_fresh_runner() {
     let project = fleet();
     project.count_runs_of(&["pkl", "kcl", "helm", "kustomize", "jsonnet", "cue", "ytt"]);
     project.ok("publish");
-    assert_eq!(project.engine_runs().iter().filter(|run| run.starts_with("pkl")).count(), 1, "Pkl modules share an evaluator");
+    assert_eq!(
+        project.engine_runs().iter().filter(|run| run.starts_with("pkl")).count(),
+        1,
+        "Pkl modules share an evaluator"
+    );
     let cases = [
         ("README.md", "", ""),
         ("apps/pkl2/main.pkl", "pkl2", "pkl"),
@@ -104,9 +140,13 @@ fn only_the_affected_targets_run_an_engine_also_on_a_fresh_runner() {
         let runner = project.checkout(&project.edit(file, "v0", "v1").commit());
         runner.write("lib/far/vendored.txt", "v0").sh("rm -rf ~/.cache");
         let log = runner.ok("publish -v").stderr;
-        let rendered: Vec<_> = log.lines().filter_map(|line| line.strip_prefix("rendered default/")?.split(' ').next()).collect();
+        let rendered: Vec<_> =
+            log.lines().filter_map(|line| line.strip_prefix("rendered default/")?.split(' ').next()).collect();
         assert_eq!(rendered.join(" "), targets, "after {file}");
-        assert_eq!(project.engine_runs().iter().map(|run| run.split(' ').next().unwrap()).collect::<Vec<_>>().join(" "), programs);
+        assert_eq!(
+            project.engine_runs().iter().map(|run| run.split(' ').next().unwrap()).collect::<Vec<_>>().join(" "),
+            programs
+        );
     }
 }
 
@@ -117,19 +157,35 @@ fn another_engine_version_no_cache_and_verify_all_render_again() {
     project.ok("explain prod/web").says("would skip it");
     project.ok("publish --no-cache").says("2 rendered");
     assert_eq!(project.ok("verify -o json").json()["rendered"], 2);
-    project.append("apps/web/base/deployment.yaml", "# x\n").ok("explain prod/web").says("would render it: apps/web/base changed");
+    project
+        .append("apps/web/base/deployment.yaml", "# x\n")
+        .ok("explain prod/web")
+        .says("would render it: apps/web/base changed");
     project.sh("git checkout -q .");
-    project.program("kustomize", &format!("[[ $1 == version ]] && echo v5.99.0 || exec '{}' \"$@\"", tools().join("kustomize").display()));
+    project.program(
+        "kustomize",
+        &format!("[[ $1 == version ]] && echo v5.99.0 || exec '{}' \"$@\"", tools().join("kustomize").display()),
+    );
     project.ok("explain prod/web").says("it was rendered with kustomize 5.8.1");
     project.ok("publish").says("2 rendered");
 }
 
 #[test]
 fn what_cannot_be_known_is_never_skipped() {
-    let project = Project::new("apps: [{path: app, name: open, command: [cat, a.yaml]}, {path: b.yaml, passEnv: [HOME]}, {path: c.yaml}]");
-    project.write("app/a.yaml", config_map("a", "1")).write("b.yaml", config_map("b", "1")).write("c.yaml", config_map("c", "1")).commit();
+    let project = Project::new(
+        "apps: [{path: app, name: open, command: [cat, a.yaml]}, {path: b.yaml, passEnv: [HOME]}, {path: c.yaml}]",
+    );
+    project
+        .write("app/a.yaml", config_map("a", "1"))
+        .write("b.yaml", config_map("b", "1"))
+        .write("c.yaml", config_map("c", "1"))
+        .commit();
     project.ok("publish");
-    project.refuses("publish -v", 0).says("rendered default/open").says("rendered default/b").never_says("rendered default/c");
+    project
+        .refuses("publish -v", 0)
+        .says("rendered default/open")
+        .says("rendered default/b")
+        .never_says("rendered default/c");
 }
 
 #[test]

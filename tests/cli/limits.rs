@@ -46,7 +46,8 @@ fn endless_output_is_cut_off() {
 
 #[test]
 fn an_alias_bomb_and_a_bottomless_document_are_render_failures() {
-    let levels = (1..30).map(|level| format!("l{level}: &l{level} [{}]\n", vec![format!("*l{}", level - 1); 9].join(",")));
+    let levels =
+        (1..30).map(|level| format!("l{level}: &l{level} [{}]\n", vec![format!("*l{}", level - 1); 9].join(",")));
     let project = Project::new(ONE_APP);
     project.write("app/a.yaml", format!("l0: &l0 [x]\n{}", levels.collect::<String>()));
     project.run("check").exits(3).says("aliases expand to more than");
@@ -57,7 +58,10 @@ fn an_alias_bomb_and_a_bottomless_document_are_render_failures() {
 fn no_symlink_leads_out_of_the_repository() {
     for link in ["ln -s ../../secret.yaml app/b.yaml", "ln -s ../.. app/up", "rm -r app && ln -s .. app"] {
         let project = Project::new(ONE_APP);
-        project.write("app/a.yaml", config_map("a", "1")).write("../secret.yaml", config_map("secret", "hunter2")).sh(link);
+        project
+            .write("app/a.yaml", config_map("a", "1"))
+            .write("../secret.yaml", config_map("secret", "hunter2"))
+            .sh(link);
         let run = project.run("render").says("outside the repository").never_says("hunter2");
         assert_ne!(run.code, 0);
     }
@@ -67,7 +71,8 @@ fn no_symlink_leads_out_of_the_repository() {
 fn an_engine_sees_no_cluster_no_variables_and_only_a_copy() {
     let print = "$KUBECONFIG|$SECRET|$REGION|$HYDRANT_ENV|$HYDRANT_APP|$(ls -A ~)";
     let project = script(&format!("touch written; cat <<EOF\n{}EOF", config_map("a", print)), "passEnv: [REGION]");
-    let project = project.with_env("KUBECONFIG", "/home/kubeconfig").with_env("SECRET", "hunter2").with_env("REGION", "eu");
+    let project =
+        project.with_env("KUBECONFIG", "/home/kubeconfig").with_env("SECRET", "hunter2").with_env("REGION", "eu");
     let seen = project.objects("")[0]["data"]["value"].as_str().unwrap().to_owned();
     assert!(seen.starts_with("/dev/null||eu|default|app|") && !seen.contains("gitconfig"), "{seen}");
     assert!(!project.dir.join("app/written").exists());

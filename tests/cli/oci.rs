@@ -2,7 +2,9 @@ use crate::support::*;
 
 pub fn with_registry(project: &Project) -> Registry {
     let registry = Registry::start(project);
-    project.append("hydrant.yaml", &format!("release: {{oci: {{url: 'oci://{}/shop', insecure: true}}}}\n", registry.host)).commit();
+    project
+        .append("hydrant.yaml", &format!("release: {{oci: {{url: 'oci://{}/shop', insecure: true}}}}\n", registry.host))
+        .commit();
     registry
 }
 
@@ -21,7 +23,10 @@ fn the_artifact_holds_the_branchs_files_and_a_failed_push_is_finished_by_the_nex
     project.sh(&format!("mkdir ../pulled ../branch && crane export {}/shop:prod - | tar -xC ../pulled", registry.host));
     project.sh("git -C $REMOTE archive release prod | tar -xC ../branch && diff -r ../branch ../pulled");
     let manifest = project.sh(&format!("crane manifest {}/shop:prod", registry.host));
-    assert!(manifest.contains(&format!("\"org.opencontainers.image.revision\":\"release@sha1:{}\"", project.tip())), "{manifest}");
+    assert!(
+        manifest.contains(&format!("\"org.opencontainers.image.revision\":\"release@sha1:{}\"", project.tip())),
+        "{manifest}"
+    );
     assert!(manifest.contains("org.opencontainers.image.source"));
     project.ok("apps --for flux --source oci").says("kind: OCIRepository").says("insecure: true").says("tag: prod");
 }

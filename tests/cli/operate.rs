@@ -15,7 +15,8 @@ fn image(project: &Project, branch: &str) -> String {
 
 fn states(project: &Project) -> String {
     let report = project.ok("status -o json").json();
-    let state = |row: &serde_json::Value| format!("{} {}", row["name"].as_str().unwrap(), row["state"].as_str().unwrap());
+    let state =
+        |row: &serde_json::Value| format!("{} {}", row["name"].as_str().unwrap(), row["state"].as_str().unwrap());
     report["targets"].as_array().unwrap().iter().map(state).collect::<Vec<_>>().join(", ")
 }
 
@@ -24,8 +25,15 @@ fn status_shows_each_state_with_the_urgent_first_and_exits_0() {
     let project = Project::published();
     project.hotfix();
     project.ok("suspend staging/api --reason 'A freeze'");
-    project.edit("apps/web/web.yaml", "web:1", "web:2").edit("hydrant.yaml", "apps:", "apps:\n  - {path: bad.yaml, environments: [staging]}").write("bad.yaml", "a: [").commit();
-    assert_eq!(states(&project), "staging/bad failed, prod/web drifted, staging/api held, staging/web pending, prod/api current");
+    project
+        .edit("apps/web/web.yaml", "web:1", "web:2")
+        .edit("hydrant.yaml", "apps:", "apps:\n  - {path: bad.yaml, environments: [staging]}")
+        .write("bad.yaml", "a: [")
+        .commit();
+    assert_eq!(
+        states(&project),
+        "staging/bad failed, prod/web drifted, staging/api held, staging/web pending, prod/api current"
+    );
     project.ok("status").says("by Dev <dev@example.com>, just now: A freeze").says("web:1 -> 2");
     project.append("hydrant.yaml", "nonsense: 1\n").ok("status").says("unknown key").says("held");
 }
@@ -69,7 +77,12 @@ fn rollback_needs_no_source_goes_further_each_time_and_outlasts_the_next_merge()
     release(&project, 2);
     release(&project, 3);
     let config = project.read("hydrant.yaml");
-    let broken = project.checkout(&project.write("hydrant.yaml", config.replace("path: apps/{app}", "pth: gone")).write("apps/web/web.yaml", "a: [").commit());
+    let broken = project.checkout(
+        &project
+            .write("hydrant.yaml", config.replace("path: apps/{app}", "pth: gone"))
+            .write("apps/web/web.yaml", "a: [")
+            .commit(),
+    );
     broken.refuses("rollback prod/web --dry-run", 0).says("web:3 -> 2");
     broken.ok("rollback prod/web").says("held prod/web");
     assert_eq!(image(&project, "release"), "web:2");
@@ -93,7 +106,13 @@ fn rollback_goes_to_a_release_commit_or_a_source_commit() {
     let unpublished = project.write("README.md", "x").commit();
     release(&project, 3);
     let runner = project.checkout("main");
-    for (revision, expected) in [(&first_release[..8], "web:1"), (&second[..7], "web:2"), ("release~4", "web:1"), (&unpublished, "web:2"), ("HEAD", "web:3")] {
+    for (revision, expected) in [
+        (&first_release[..8], "web:1"),
+        (&second[..7], "web:2"),
+        ("release~4", "web:1"),
+        (&unpublished, "web:2"),
+        ("HEAD", "web:3"),
+    ] {
         runner.ok(&format!("rollback prod/web --to {revision}"));
         assert_eq!(image(&project, "release"), expected, "{revision}");
     }
@@ -103,7 +122,9 @@ fn rollback_goes_to_a_release_commit_or_a_source_commit() {
 #[test]
 fn rollback_passes_the_deletes_guard_and_brings_back_a_removed_target() {
     let project = Project::published();
-    project.write("apps/web/claim.yaml", "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}").sh("git rm -rq apps/api");
+    project
+        .write("apps/web/claim.yaml", "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: data}}")
+        .sh("git rm -rq apps/api");
     release(&project, 2);
     project.refuses("rollback prod/web", 4).says("PersistentVolumeClaim shop/data would be deleted");
     project.ok("rollback prod/web prod/api --allow-deletes").says("+ ConfigMap shop/api");
@@ -134,10 +155,18 @@ fn log_lists_only_the_targets_releases_and_marks_what_was_not_a_publish() {
     project.ok("rollback prod/web");
     project.ok("resume prod/web");
     let releases = project.checkout("main").ok("log prod/web -o json").json()["releases"].clone();
-    let actions: Vec<_> = releases.as_array().unwrap().iter().map(|release| release["action"].as_str().unwrap()).collect();
+    let actions: Vec<_> =
+        releases.as_array().unwrap().iter().map(|release| release["action"].as_str().unwrap()).collect();
     assert_eq!(actions, ["resume", "rollback", "edit", "publish", "publish"]);
-    assert_eq!(["source", "subject", "author", "summary"].map(|key| releases[3][key].clone()), [&source, "Ship version 2", "Dev <dev@example.com>", "web:1 -> 2"]);
-    project.ok("log prod/web --patch -n 3").says("[hand edit]").says("~ spec.replicas: 3 -> 10").never_says("Ship version");
+    assert_eq!(
+        ["source", "subject", "author", "summary"].map(|key| releases[3][key].clone()),
+        [&source, "Ship version 2", "Dev <dev@example.com>", "web:1 -> 2"]
+    );
+    project
+        .ok("log prod/web --patch -n 3")
+        .says("[hand edit]")
+        .says("~ spec.replicas: 3 -> 10")
+        .never_says("Ship version");
 }
 
 #[test]
@@ -157,6 +186,8 @@ fn a_cluster_is_never_guessed_and_each_way_of_failing_to_reach_it_is_named() {
     project.run("reconcile prod/web").exits(2).says("--context");
     project.run("reconcile prod/web --context nope").exits(6).says("no context nope");
     let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    project.sh(&format!("kubectl config set-cluster down --server http://{closed} && kubectl config set-context down --cluster down"));
+    project.sh(&format!(
+        "kubectl config set-cluster down --server http://{closed} && kubectl config set-context down --cluster down"
+    ));
     project.run("status --cluster --context down").exits(6).says("cannot reach the cluster down");
 }

@@ -4,7 +4,8 @@ use crate::support::*;
 fn the_branch_is_an_orphan_with_a_lock_metadata_a_trailer_and_a_note() {
     let project = Project::published();
     let source = project.sh("git rev-parse HEAD");
-    let files = ["hydrant.lock", "hydrator.metadata", "prod/api/configmap_shop_api.yaml", "prod/web/deployment_shop_web.yaml"];
+    let files =
+        ["hydrant.lock", "hydrator.metadata", "prod/api/configmap_shop_api.yaml", "prod/web/deployment_shop_web.yaml"];
     assert_eq!(project.release_files("release")[..4], files);
     assert_eq!(project.sh("git -C $REMOTE rev-list --count release"), "1");
     assert_eq!(project.sh("git -C $REMOTE log -1 --format='%(trailers:key=Hydrant-Source,valueonly)' release"), source);
@@ -38,8 +39,16 @@ fn a_change_that_alters_no_manifest_moves_only_the_state() {
 #[test]
 fn one_failure_stops_everything_and_every_failure_is_listed() {
     let project = Project::published();
-    project.edit("apps/web/web.yaml", "web:1", "web:2").write("apps/bad/a.yaml", "a: [").write("apps/worse/a.yaml", "just: text").commit();
-    project.refuses("publish", 3).says("prod/bad, staging/bad: apps/bad/a.yaml").says("staging/worse").says("not a Kubernetes object");
+    project
+        .edit("apps/web/web.yaml", "web:1", "web:2")
+        .write("apps/bad/a.yaml", "a: [")
+        .write("apps/worse/a.yaml", "just: text")
+        .commit();
+    project
+        .refuses("publish", 3)
+        .says("prod/bad, staging/bad: apps/bad/a.yaml")
+        .says("staging/worse")
+        .says("not a Kubernetes object");
 }
 
 #[test]
@@ -78,7 +87,10 @@ fn inputs_that_differ_from_head_are_refused_and_other_files_are_not() {
 #[test]
 fn a_file_that_is_edited_while_the_engines_run_is_refused() {
     let project = Project::new("apps: [{path: app, command: [sh, gen.sh], inputs: []}]");
-    project.write("app/a.yaml", config_map("a", "1")).write("app/gen.sh", format!("cat a.yaml; echo '# x' >> {}/app/a.yaml", project.dir.display())).commit();
+    project
+        .write("app/a.yaml", config_map("a", "1"))
+        .write("app/gen.sh", format!("cat a.yaml; echo '# x' >> {}/app/a.yaml", project.dir.display()))
+        .commit();
     project.refuses("publish", 2).says("app/a.yaml");
 }
 
@@ -112,7 +124,8 @@ fn each_environment_can_have_a_branch_and_a_removed_one_is_emptied() {
     let project = Project::shop();
     project.append("hydrant.yaml", "release: {branch: 'rendered/{env}', path: clusters/a}\n").commit();
     project.ok("publish");
-    let expected = ["hydrant.lock", "hydrator.metadata", "prod/api/configmap_shop_api.yaml", "prod/web/deployment_shop_web.yaml"];
+    let expected =
+        ["hydrant.lock", "hydrator.metadata", "prod/api/configmap_shop_api.yaml", "prod/web/deployment_shop_web.yaml"];
     assert_eq!(project.release_files("rendered/prod"), expected.map(|file| format!("clusters/a/{file}")));
 
     project.edit("apps/web/web.yaml", "web:1", "web:2").commit();
@@ -128,7 +141,9 @@ fn each_environment_can_have_a_branch_and_a_removed_one_is_emptied() {
 fn the_release_can_live_in_another_repository_and_survives_a_rename_of_the_source() {
     let project = Project::shop();
     let other = Project::empty();
-    project.append("hydrant.yaml", &format!("release: {{remote: '{}', branch: main}}\n", other.remote.display())).commit();
+    project
+        .append("hydrant.yaml", &format!("release: {{remote: '{}', branch: main}}\n", other.remote.display()))
+        .commit();
     project.refuses("publish", 0);
     assert_eq!(other.release_files("main").len(), 6);
 
@@ -176,7 +191,9 @@ fn a_token_in_the_url_works_and_is_never_shown_or_committed() {
     for command in ["publish -v", "apps --for argo", "log -o json", "explain prod/web"] {
         project.ok(command).never_says(GitServer::TOKEN);
     }
-    assert!(!project.sh("git -C $REMOTE cat-file --batch-all-objects --batch | tr -d '\\0'").contains(GitServer::TOKEN));
+    assert!(
+        !project.sh("git -C $REMOTE cat-file --batch-all-objects --batch | tr -d '\\0'").contains(GitServer::TOKEN)
+    );
     project.sh(&format!("git remote set-url origin {}", url.replace("remote.git", "gone.git")));
     project.refuses("publish", 6).says("cannot read from").never_says(GitServer::TOKEN);
     project.sh(&format!("git remote set-url origin {}", server.url));
@@ -195,7 +212,11 @@ fn commits_are_signed_if_the_user_signs() {
 fn a_missing_engine_is_named_with_its_targets() {
     let project = Project::new("engines: {pkl: 0.1.0}\napps: [{path: app}, {path: other, command: [no-such-program]}]");
     project.write("app/main.pkl", "").write("other/x", "").commit();
-    project.refuses("publish", 3).says("default/app: the config pins pkl 0.1.0").says("hydrant engines install").says("cannot run no-such-program");
+    project
+        .refuses("publish", 3)
+        .says("default/app: the config pins pkl 0.1.0")
+        .says("hydrant engines install")
+        .says("cannot run no-such-program");
     project.sh("ln -s $(command -v git) ../bin/git");
     project.with_env("PATH", project.scratch("bin").display()).run("check").exits(3).says("pkl is not installed");
 }

@@ -22,7 +22,8 @@ fn eight_simultaneous_publishes_end_on_the_newest() {
     fastrand::Rng::with_seed(1).shuffle(&mut runners);
     std::thread::scope(|scope| runners.iter().for_each(|runner| drop(scope.spawn(|| runner.ok("publish")))));
     project.ok("verify");
-    let history = project.sh("git -C $REMOTE log --reverse -p --format= release -- prod/web | sed -n 's/^+.*web:\\([0-9]\\)/\\1/p'");
+    let history = project
+        .sh("git -C $REMOTE log --reverse -p --format= release -- prod/web | sed -n 's/^+.*web:\\([0-9]\\)/\\1/p'");
     assert!(history.lines().is_sorted() && history.ends_with('9'), "{history}");
 }
 
@@ -121,7 +122,10 @@ fn a_publish_killed_at_any_point_leaves_the_old_release_or_the_new() {
         // Its git processes die with it, as when a runner loses power.
         let mut child = project.hydrant("publish").process_group(0).stdout(Stdio::null()).spawn().unwrap();
         std::thread::sleep(whole * step / 10);
-        project.try_sh(&format!("kill -STOP {0}; for git in $(pgrep -P {0}); do kill -9 -- -$git; done; kill -9 {0}", child.id()));
+        project.try_sh(&format!(
+            "kill -STOP {0}; for git in $(pgrep -P {0}); do kill -9 -- -$git; done; kill -9 {0}",
+            child.id()
+        ));
         child.wait().unwrap();
         std::thread::sleep(Duration::from_millis(50));
         let versions = project.sh("git -C $REMOTE grep -ho 'web:[0-9][0-9]*' release -- prod staging | sort -u");

@@ -45,8 +45,9 @@ fn read(job: &Job, file: &RepoPath) -> Result<Option<Metadata>> {
     if !job.source.is_file(file) {
         return Ok(None);
     }
-    serde_yaml::from_str(&job.source.read_text(file)?)
-        .map_err(|cause| Error::render(format!("invalid chart metadata: {cause}")).at(file, cause.location().map(|at| at.line())))
+    serde_yaml::from_str(&job.source.read_text(file)?).map_err(|cause| {
+        Error::render(format!("invalid chart metadata: {cause}")).at(file, cause.location().map(|at| at.line()))
+    })
 }
 
 fn declared(job: &Job, chart: &RepoPath, names: [&str; 2]) -> Result<Option<Vec<Dependency>>> {
@@ -65,7 +66,8 @@ fn vendored(job: &Job, chart: &RepoPath) -> Result<Vec<(RepoPath, Metadata)>> {
                     metadata = serde_yaml::from_slice(bytes).ok();
                 }
             };
-            pull::for_each_file(&job.source.absolute(&entry.path), &mut visit).or_fail(Kind::Render, || format!("cannot read {}", entry.path))?;
+            pull::for_each_file(&job.source.absolute(&entry.path), &mut visit)
+                .or_fail(Kind::Render, || format!("cannot read {}", entry.path))?;
         }
         found.extend(metadata.map(|metadata| (entry.path, metadata)));
     }
@@ -84,8 +86,12 @@ fn resolve(job: &Job, chart: &RepoPath) -> Result<(Vec<Origin>, Vec<RepoPath>)> 
         if let Some(path) = repository.strip_prefix("file://") {
             let dir = chart.join(path)?;
             match read(job, &dir.child("Chart.yaml"))? {
-                Some(found) if found.name == *name && version::satisfies(&found.version, wanted) => origins.push(Origin::Local(dir)),
-                Some(found) => return Err(fail(format!("{dir} is {} {}, not {name} {wanted}", found.name, found.version))),
+                Some(found) if found.name == *name && version::satisfies(&found.version, wanted) => {
+                    origins.push(Origin::Local(dir))
+                }
+                Some(found) => {
+                    return Err(fail(format!("{dir} is {} {}, not {name} {wanted}", found.name, found.version)));
+                }
                 None => return Err(fail(format!("the dependency {name} has no Chart.yaml in {dir}"))),
             }
             continue;
@@ -93,12 +99,16 @@ fn resolve(job: &Job, chart: &RepoPath) -> Result<(Vec<Origin>, Vec<RepoPath>)> 
         let fits = |locked: &&Dependency| locked.name == *name && version::satisfies(&locked.version, wanted);
         let version = match lock.as_ref().filter(|_| !repository.is_empty()).map(|lock| lock.iter().find(fits)) {
             Some(Some(locked)) => &locked.version,
-            Some(None) => return Err(fail(format!("Chart.lock has no {name} {wanted}")).hint("run `helm dependency update`")),
+            Some(None) => {
+                return Err(fail(format!("Chart.lock has no {name} {wanted}")).hint("run `helm dependency update`"));
+            }
             None => wanted,
         };
         // An ignored archive is a local leftover, and may be anything.
         let is_it = |(path, found): &&(RepoPath, Metadata)| {
-            found.name == *name && version::satisfies(&found.version, version) && (repository.is_empty() || is_committed(path))
+            found.name == *name
+                && version::satisfies(&found.version, version)
+                && (repository.is_empty() || is_committed(path))
         };
         origins.push(match vendored.iter().find(is_it) {
             Some((path, _)) => Origin::Vendored(path.clone()),
@@ -112,13 +122,15 @@ fn resolve(job: &Job, chart: &RepoPath) -> Result<(Vec<Origin>, Vec<RepoPath>)> 
             }
         });
     }
-    let is_used = |path: &RepoPath| origins.iter().any(|origin| matches!(origin, Origin::Vendored(used) if used == path));
+    let is_used =
+        |path: &RepoPath| origins.iter().any(|origin| matches!(origin, Origin::Vendored(used) if used == path));
     let unused: Vec<_> = vendored.iter().filter(|(path, _)| !is_used(path)).collect();
     let is_declared = |name: &str| dependencies.iter().any(|dependency| dependency.name == name);
     let mut stale = Vec::new();
     for (path, found) in unused {
         // `helm dependency build` deletes an undeclared archive too.
-        if is_declared(&found.name) || (path.extension() == "tgz" && (!dependencies.is_empty() || !is_committed(path))) {
+        if is_declared(&found.name) || (path.extension() == "tgz" && (!dependencies.is_empty() || !is_committed(path)))
+        {
             stale.push(path.clone());
         } else {
             origins.push(Origin::Vendored(path.clone()));
@@ -134,8 +146,12 @@ pub fn add_inputs(job: &Job, chart: &RepoPath, inputs: &mut Inputs, depth: usize
     inputs.add_path(chart);
     for origin in resolve(job, chart)?.0 {
         match origin {
-            Origin::Local(dir) | Origin::Vendored(dir) if job.source.is_dir(&dir) => add_inputs(job, &dir, inputs, depth + 1)?,
-            Origin::Remote(remote) => inputs.mark_unknowable(format!("it pulls the chart {}", remote.name.unwrap_or_default())),
+            Origin::Local(dir) | Origin::Vendored(dir) if job.source.is_dir(&dir) => {
+                add_inputs(job, &dir, inputs, depth + 1)?
+            }
+            Origin::Remote(remote) => {
+                inputs.mark_unknowable(format!("it pulls the chart {}", remote.name.unwrap_or_default()))
+            }
             _ => {}
         }
     }
@@ -182,7 +198,10 @@ pub fn build(job: &Job, chart: &RepoPath) -> Result<PathBuf> {
         let fill = || -> std::io::Result<()> {
             stale.iter().try_for_each(|path| remove(&path.under(&root)))?;
             fs::create_dir_all(&charts)?;
-            archives.iter().enumerate().try_for_each(|(n, archive)| fs::copy(archive, charts.join(format!("built-{n}.tgz"))).map(drop))
+            archives
+                .iter()
+                .enumerate()
+                .try_for_each(|(n, archive)| fs::copy(archive, charts.join(format!("built-{n}.tgz"))).map(drop))
         };
         fill().or_fail(Kind::Render, || format!("cannot build the dependencies of {chart}"))?;
         Ok(chart.under(&root))
@@ -199,6 +218,8 @@ fn package(job: &Job, chart: &RepoPath) -> Result<PathBuf> {
         let (built, dir) = (build(job, chart)?, scratch::dir("package")?.keep());
         job.run(job.process(&HELM)?.arg("package").arg(built).current_dir(&dir), job.source.root())?;
         let archive = fs::read_dir(&dir).into_iter().flatten().flatten().next();
-        archive.map(|entry| entry.path()).ok_or_else(|| Error::render(format!("helm package wrote nothing for {chart}")))
+        archive
+            .map(|entry| entry.path())
+            .ok_or_else(|| Error::render(format!("helm package wrote nothing for {chart}")))
     })
 }

@@ -21,7 +21,9 @@ pub fn make_safe(output: &mut Output, consumer: Option<Consumer>) {
     let caveats = &mut output.caveats;
     output.resources.retain(|resource| {
         let (id, events) = (resource.id(), events(resource).join(","));
-        if events.is_empty() || (consumer == Some(Consumer::Argo) && runs_on(resource, &["-install", "-upgrade", "-delete"])) {
+        if events.is_empty()
+            || (consumer == Some(Consumer::Argo) && runs_on(resource, &["-install", "-upgrade", "-delete"]))
+        {
             return true;
         }
         if !is_unsafe_under_flux(resource) {
@@ -29,7 +31,9 @@ pub fn make_safe(output: &mut Output, consumer: Option<Consumer>) {
             return true;
         }
         if runs_on(resource, &["-delete"]) {
-            caveats.push(format!("{id} is left out: it is a {events} hook, which Flux would run at once (`release.for: argo` keeps it)"));
+            caveats.push(format!(
+                "{id} is left out: it is a {events} hook, which Flux would run at once (`release.for: argo` keeps it)"
+            ));
         } else if runs_on(resource, &["-rollback"]) {
             caveats.push(format!("{id} is left out: only Helm runs a {events} hook"));
         }

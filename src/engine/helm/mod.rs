@@ -88,7 +88,8 @@ impl Engine for Helm {
         let texts = job.value_files()?.into_iter().filter_map(|file| job.source.read_text(&file).ok());
         let texts = texts.chain([serde_json::Value::from(job.values()).to_string()]);
         let functions = texts.fold(job.shared.charts.functions_at(chart), |found, text| found.and(&text));
-        let mut output = Output { resources: read_resources(&finished.stdout)?, log: finished.stderr, ..Output::default() };
+        let mut output =
+            Output { resources: read_resources(&finished.stdout)?, log: finished.stderr, ..Output::default() };
         output.may_vary = functions.may_vary;
         if functions.reads_clock {
             output.reads.mark_unknowable("its templates read the clock");
@@ -106,7 +107,10 @@ fn arguments(job: &Job, chart: Vec<String>, values_file: &str) -> Result<Vec<Str
     for file in job.value_files()? {
         // Helm splits this flag as a line of CSV.
         let name = file.as_argument();
-        args.extend(words!["-f", if name.contains([',', '"']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name }]);
+        args.extend(words![
+            "-f",
+            if name.contains([',', '"']) { format!("\"{}\"", name.replace('"', "\"\"")) } else { name }
+        ]);
     }
     if !job.values().is_empty() {
         args.extend(words!["-f", values_file]);

@@ -19,7 +19,8 @@ use crate::text::regex;
 /// How `helm pull` and `helm template` name the chart.
 pub fn arguments(chart: &Chart) -> Result<Vec<String>> {
     let incomplete = |what| {
-        Error::usage(format!("`chart` needs {what}")).hint("write `chart: {repo: \"https://...\", name: NAME, version: 1.2.3}`")
+        Error::usage(format!("`chart` needs {what}"))
+            .hint("write `chart: {repo: \"https://...\", name: NAME, version: 1.2.3}`")
     };
     let repo = chart.repo.as_deref().filter(|repo| regex!("^(https?|oci)://").is_match(repo));
     let repo = repo.ok_or_else(|| incomplete("a `repo` that starts with https:// or oci://"))?.trim_end_matches('/');
@@ -61,8 +62,10 @@ fn pull(job: &Job, chart: &Chart, args: &[String]) -> Result<PathBuf> {
     let dir = scratch::dir("chart")?.keep();
     let name = redact::credentials(&args.join(" "));
     // The user's logins, and an empty folder: Helm 3 would prefer a folder of the chart's name.
-    let config = env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or(env::home_dir().map(|home| home.join(HELM_CONFIG)));
-    let logins = [("HELM_REGISTRY_CONFIG", "helm/registry/config.json"), ("HELM_REPOSITORY_CONFIG", "helm/repositories.yaml")];
+    let config =
+        env::var_os("XDG_CONFIG_HOME").map(PathBuf::from).or(env::home_dir().map(|home| home.join(HELM_CONFIG)));
+    let logins =
+        [("HELM_REGISTRY_CONFIG", "helm/registry/config.json"), ("HELM_REPOSITORY_CONFIG", "helm/repositories.yaml")];
     let logins = logins.into_iter().filter_map(|(name, file)| {
         let file = env::var_os(name).map(PathBuf::from).or(config.as_ref().map(|dir| dir.join(file)))?;
         file.is_file().then_some((name, file))
@@ -72,7 +75,9 @@ fn pull(job: &Job, chart: &Chart, args: &[String]) -> Result<PathBuf> {
     let mut children = fs::read_dir(&dir).into_iter().flatten().flatten().map(|entry| entry.path());
     let Some(archive) = children.find(|path| path.is_file()).filter(|_| finished.status.success()) else {
         let error = Error::render(format!("cannot pull the chart {name}")).detail(&finished.stderr);
-        return Err(error.hint("check its name and version; a private one needs `helm registry login` or `helm repo add`"));
+        return Err(
+            error.hint("check its name and version; a private one needs `helm registry login` or `helm repo add`")
+        );
     };
     if let Some(digest) = chart.digest.as_ref().filter(|_| !args[0].starts_with("oci://")) {
         let bytes = fs::read(&archive).or_fail(Kind::Render, || format!("cannot read the chart {name}"))?;

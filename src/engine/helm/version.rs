@@ -28,7 +28,8 @@ pub fn satisfies(version: &str, constraint: &str) -> bool {
                 "~>" => "~",
                 other => other,
             };
-            VersionReq::parse(&format!("{operator}{}", &term[2])).is_ok_and(|it| it.matches(&parsed) != (&term[1] == "!="))
+            VersionReq::parse(&format!("{operator}{}", &term[2]))
+                .is_ok_and(|it| it.matches(&parsed) != (&term[1] == "!="))
         })
     })
 }
@@ -37,7 +38,8 @@ pub fn satisfies(version: &str, constraint: &str) -> bool {
 mod tests {
     #[test]
     fn reads_constraints_as_helm_does() {
-        let matching = ["1.2.3", "v1.2.3", "1.x", "1.x.x", "*", "", "~1.2.0", "^1.0.0", ">= 1.0, <2", "1.0 - 1.4", "3.x || 1.2"];
+        let matching =
+            ["1.2.3", "v1.2.3", "1.x", "1.x.x", "*", "", "~1.2.0", "^1.0.0", ">= 1.0, <2", "1.0 - 1.4", "3.x || 1.2"];
         for constraint in matching {
             assert!(super::satisfies("1.2.3", constraint), "{constraint}");
         }

@@ -30,7 +30,8 @@ pub fn scan(job: &Job, entries: &[RepoPath], settings: &[RepoPath]) -> Result<Sc
     let mut settings = settings.to_vec();
     let root = job.find_above("kcl.mod", &mut scan.inputs);
     if let Some(root) = &root {
-        let profile = scan.add_module(job, root)?.get("profile").and_then(|profile| profile.get("entries")?.as_array().cloned());
+        let profile =
+            scan.add_module(job, root)?.get("profile").and_then(|profile| profile.get("entries")?.as_array().cloned());
         for entry in profile.iter().flatten().filter_map(toml::Value::as_str) {
             let path = scan.locate(root, root, entry)?;
             if path.extension() == "yaml" { settings.push(path) } else { pending.push(path) }
@@ -60,14 +61,16 @@ pub fn scan(job: &Job, entries: &[RepoPath], settings: &[RepoPath]) -> Result<Sc
     }
     if job.settings().entries.is_none() && entries == [job.dir().child("main.k")] && job.source.is_dir(job.path()) {
         scan.unreached = job.files_in(job.dir(), "k")?;
-        scan.unreached.retain(|file| !seen.contains(file) && !file.stem().starts_with('_') && !file.stem().ends_with("_test"));
+        scan.unreached
+            .retain(|file| !seen.contains(file) && !file.stem().starts_with('_') && !file.stem().ends_with("_test"));
     }
     Ok(scan)
 }
 
 pub fn files_of_settings(job: &Job, file: &RepoPath) -> Vec<String> {
     let documents = job.source.read(file).and_then(|bytes| read_documents(&bytes)).unwrap_or_default();
-    let lists = documents.iter().flat_map(|document| ["files", "file"].map(|key| document.at(&["kcl_cli_configs", key])));
+    let lists =
+        documents.iter().flat_map(|document| ["files", "file"].map(|key| document.at(&["kcl_cli_configs", key])));
     lists.flatten().filter_map(Value::as_list).flatten().filter_map(Value::as_str).map(String::from).collect()
 }
 
@@ -86,14 +89,18 @@ impl Scan {
         self.inputs.add_path(&lock);
         let read = |file: &RepoPath| {
             let text = if job.source.is_file(file) { job.source.read_text(file)? } else { String::new() };
-            text.parse::<toml::Table>().map_err(|cause| Error::render(format!("invalid TOML: {}", cause.message())).at(file, None))
+            text.parse::<toml::Table>()
+                .map_err(|cause| Error::render(format!("invalid TOML: {}", cause.message())).at(file, None))
         };
         let (module, lock) = (read(&file)?, read(&lock)?);
-        let dependencies = |table: &toml::Table| table.get("dependencies").and_then(|it| it.as_table().cloned()).unwrap_or_default();
+        let dependencies =
+            |table: &toml::Table| table.get("dependencies").and_then(|it| it.as_table().cloned()).unwrap_or_default();
         let own_name = module.get("package").and_then(|package| package.get("name")?.as_str()).unwrap_or_default();
         self.packages.entry(own_name.replace('-', "_")).or_default().push(root.clone());
         let locked = dependencies(&lock);
-        self.downloads.extend(locked.iter().filter(|(_, it)| it.get("reg").or(it.get("url")).is_some()).map(|(name, _)| name.clone()));
+        self.downloads.extend(
+            locked.iter().filter(|(_, it)| it.get("reg").or(it.get("url")).is_some()).map(|(name, _)| name.clone()),
+        );
         for (name, dependency) in dependencies(&module) {
             if let Some(path) = dependency.get("path").and_then(toml::Value::as_str) {
                 let dir = root.join(path).map_err(|error| error.at(&file, None))?;
@@ -104,7 +111,8 @@ impl Scan {
                 continue;
             }
             if dependency.get("commit").is_none() && locked.get(&name).and_then(|it| it.get("sum")).is_none() {
-                self.inputs.mark_unknowable(format!("neither a commit nor a sum in kcl.mod.lock pins its dependency {name}"));
+                self.inputs
+                    .mark_unknowable(format!("neither a commit nor a sum in kcl.mod.lock pins its dependency {name}"));
             }
             self.downloads.insert(name);
         }
@@ -167,7 +175,9 @@ impl Packages {
         }
         self.0.get(name.to_owned(), || {
             let prefix = format!("{}_", name.replace('-', "_"));
-            let is_it = |dir: &Path| dir.file_name().is_some_and(|it| it.to_string_lossy().replace('-', "_").starts_with(&prefix));
+            let is_it = |dir: &Path| {
+                dir.file_name().is_some_and(|it| it.to_string_lossy().replace('-', "_").starts_with(&prefix))
+            };
             let versions: Vec<_> = children(cache).filter(|dir| is_it(dir)).collect();
             !versions.is_empty() && versions.iter().all(|dir| is_pure(dir))
         })

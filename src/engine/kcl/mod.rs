@@ -56,14 +56,19 @@ impl Engine for Kcl {
         let yaml = std::fs::read(&file).map_err(|cause| Error::render(format!("kcl wrote no output: {cause}")))?;
 
         let scan = imports::scan(job, &entries(job)?, &settings_files(job)?)?;
-        let mut output = Output { log: String::from_utf8_lossy(&finished.stdout).into_owned() + &finished.stderr, ..Output::default() };
+        let mut output = Output {
+            log: String::from_utf8_lossy(&finished.stdout).into_owned() + &finished.stderr,
+            ..Output::default()
+        };
         if let Some(name) = scan.downloads.iter().find(|name| !job.shared.kcl_packages.is_pure(&packages, name)) {
             output.reads.mark_unknowable(format!("its dependency {name} may read files, the clock or the network"));
         }
         output.may_vary = inputs.unknowable().or(output.reads.unknowable()).is_some();
         if !scan.unreached.is_empty() {
             let files = some_of(&scan.unreached, 5);
-            output.caveats.push(format!("main.k does not import {files}, so that is not rendered; `entries` can add it"));
+            output
+                .caveats
+                .push(format!("main.k does not import {files}, so that is not rendered; `entries` can add it"));
         }
         for document in read_documents(&yaml)? {
             add_document(document, &mut output)?;
@@ -120,7 +125,9 @@ fn settings_files(job: &Job) -> Result<Vec<RepoPath>> {
 fn arguments(job: &Job, locate: impl Fn(&RepoPath) -> String) -> Result<Vec<String>> {
     let (entries, settings) = (entries(job)?, settings_files(job)?);
     if let Some(path) = entries.iter().chain(&settings).find(|path| path.as_str().contains(['#', '?', '%', ','])) {
-        return Err(Error::usage(format!("kcl would misread the path {path}")).hint("rename it to have no # ? % or comma"));
+        return Err(
+            Error::usage(format!("kcl would misread the path {path}")).hint("rename it to have no # ? % or comma")
+        );
     }
     let mut args = words!["run"];
     args.extend(entries.iter().map(&locate));

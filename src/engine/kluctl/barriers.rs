@@ -62,18 +62,22 @@ pub fn stages(
     }
     // The wrapper parses the YAML once more, which can change an inline variable.
     if ids != resources.iter().map(Resource::id).collect::<Vec<_>>() {
-        return Err(Error::render("the order of kluctl's barriers can't be known: a second render listed other objects")
-            .hint("move inline `vars` such as \"y\" or 1:30 into a vars file, and give no object a random name"));
+        return Err(Error::render(
+            "the order of kluctl's barriers can't be known: a second render listed other objects",
+        )
+        .hint("move inline `vars` such as \"y\" or 1:30 into a vars file, and give no object a random name"));
     }
     Ok(stages)
 }
 
 /// The last object of each item whose kustomization says that it is a barrier.
 fn find_barrier_items(dir: &Path, found: &mut Vec<ResourceId>) {
-    let kustomization = ["kustomization.yaml", "kustomization.yml"].iter().find_map(|name| fs::read(dir.join(name)).ok());
+    let kustomization =
+        ["kustomization.yaml", "kustomization.yml"].iter().find_map(|name| fs::read(dir.join(name)).ok());
     let kustomization = read_documents(&kustomization.unwrap_or_default()).unwrap_or_default();
     let annotation = kustomization.first().and_then(|it| it.at(&["metadata", "annotations", "kluctl.io/barrier"]));
-    if annotation.is_some_and(|value| *value == Value::Bool(true) || value.as_str().is_some_and(super::waves::is_true)) {
+    if annotation.is_some_and(|value| *value == Value::Bool(true) || value.as_str().is_some_and(super::waves::is_true))
+    {
         let objects = read_resources(&fs::read(dir.join(".rendered.yml")).unwrap_or_default());
         found.extend(objects.unwrap_or_default().last().map(Resource::id));
     }

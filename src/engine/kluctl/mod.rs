@@ -34,7 +34,8 @@ impl Engine for Kluctl {
     }
 
     fn detects(&self, module: &Module) -> bool {
-        let lists_items = |file: &RepoPath| module.source.read_text(file).is_ok_and(|text| barriers::lists_items(file, &text));
+        let lists_items =
+            |file: &RepoPath| module.source.read_text(file).is_ok_and(|text| barriers::lists_items(file, &text));
         module.has(&MARKERS) || module.files.iter().filter(|file| file.stem() == "deployment").any(lists_items)
     }
 
@@ -79,7 +80,12 @@ impl Engine for Kluctl {
 
 fn arguments(job: &Job, target: Option<String>, args_file: Option<&str>) -> Vec<String> {
     let mut args = words!["render", "--no-update-check", "--no-color", "--offline-kubernetes"];
-    args.extend(words!["--kubernetes-version", job.spec.environment.kube_version(), "--project-dir", job.dir().as_argument()]);
+    args.extend(words![
+        "--kubernetes-version",
+        job.spec.environment.kube_version(),
+        "--project-dir",
+        job.dir().as_argument()
+    ]);
     args.extend(target.iter().flat_map(|target| words!["-t", target]));
     // A file rather than -a, which reads 1.10 as a number and @name as a file.
     args.extend(args_file.iter().flat_map(|file| words!["--args-from-file", file]));
@@ -106,7 +112,8 @@ fn target_and_args(job: &Job) -> Result<(Option<String>, Values)> {
     };
     let mut args = job.merged_values(&job.value_files()?)?;
     let named = |key, name| list(key).iter().find(|item| item.get("name").and_then(Value::as_str) == name);
-    let is_open = named("args", Some("namespace")).is_some() && named("targets", target).and_then(|it| it.at(&["args", "namespace"])).is_none();
+    let is_open = named("args", Some("namespace")).is_some()
+        && named("targets", target).and_then(|it| it.at(&["args", "namespace"])).is_none();
     if let Some(namespace) = job.settings().namespace.as_deref().filter(|_| is_open) {
         args.entry("namespace").or_insert(namespace.into());
     }
@@ -145,7 +152,9 @@ impl Scan {
 
     fn look_at(&mut self, job: &Job, file: &RepoPath, text: &str) -> Result<()> {
         if regex!(r"\{[{%][^}]*\btarget\.context\b").is_match(text) {
-            return Err(Error::render("`target.context` is empty in an offline render").at(file, None).hint("use an arg instead"));
+            return Err(Error::render("`target.context` is empty in an offline render")
+                .at(file, None)
+                .hint("use an arg instead"));
         }
         let is_chart = file.stem() == "helm-chart";
         self.may_vary |= is_chart;
@@ -157,7 +166,8 @@ impl Scan {
             self.inputs.mark_unknowable(format!("{file} uses the clock, chance or the network"));
         }
         self.has_barriers |= text.contains("barrier");
-        if regex!(r"(?m)^[\s-]*(git|gitFiles|oci|http|vault|systemEnvVars|\w+(SecretsManager|SecretManager|KeyVault)):").is_match(text)
+        if regex!(r"(?m)^[\s-]*(git|gitFiles|oci|http|vault|systemEnvVars|\w+(SecretsManager|SecretManager|KeyVault)):")
+            .is_match(text)
             && regex!(r"(?m)^\s*(deployments|vars):").is_match(text)
         {
             self.may_vary = true;

@@ -55,8 +55,13 @@ pub fn apply(resources: Vec<Resource>, stages: &[usize], consumer: Option<Consum
 }
 
 /// A hook runs around its own item, so it becomes a Sync hook: PreSync would precede even its Namespace.
-fn convert_hook(resource: &mut Resource, consumer: Option<Consumer>, caveats: &mut Vec<String>) -> Result<(Phase, i64)> {
-    let either = |key: &str| ["kluctl.io", "helm.sh"].iter().find_map(|tool| resource.annotation(&format!("{tool}/{key}")));
+fn convert_hook(
+    resource: &mut Resource,
+    consumer: Option<Consumer>,
+    caveats: &mut Vec<String>,
+) -> Result<(Phase, i64)> {
+    let either =
+        |key: &str| ["kluctl.io", "helm.sh"].iter().find_map(|tool| resource.annotation(&format!("{tool}/{key}")));
     let list = |key| either(key).into_iter().flat_map(|list| list.split(',')).map(str::trim).collect::<Vec<_>>();
     let (events, id) = (list("hook"), resource.id());
     if events.is_empty() {
@@ -65,13 +70,18 @@ fn convert_hook(resource: &mut Resource, consumer: Option<Consumer>, caveats: &m
     if let Some(event) = events.iter().find(|event| !event.starts_with("pre-") && !event.starts_with("post-")) {
         return Err(Error::render(format!("{id} has the unknown hook {event:?}")).hint("use pre-deploy or post-deploy"));
     }
-    let has = |prefix: &str, suffixes: &[&str]| suffixes.iter().any(|suffix| events.contains(&format!("{prefix}-{suffix}").as_str()));
-    let moments = |prefix| [has(prefix, &["deploy", "deploy-initial", "install"]), has(prefix, &["deploy", "deploy-upgrade", "upgrade"])];
+    let has = |prefix: &str, suffixes: &[&str]| {
+        suffixes.iter().any(|suffix| events.contains(&format!("{prefix}-{suffix}").as_str()))
+    };
+    let moments = |prefix| {
+        [has(prefix, &["deploy", "deploy-initial", "install"]), has(prefix, &["deploy", "deploy-upgrade", "upgrade"])]
+    };
     let (before, after) = (moments("pre"), moments("post"));
     let phase = if before.contains(&true) { Phase::Before } else { Phase::After };
     if !matches!((before, after), ([true, true], [false, false]) | ([false, false], [true, true])) {
         let when = if phase == Phase::Before { "before" } else { "after" };
-        caveats.push(format!("{id} is a {} hook, which becomes one run {when} its item on every sync", events.join(",")));
+        caveats
+            .push(format!("{id} is a {} hook, which becomes one run {when} its item on every sync", events.join(",")));
     }
     let weight = either("hook-weight").map_or(Ok(0), |weight| weight.trim().parse());
     let weight = weight.map_err(|_| Error::render(format!("the hook weight of {id} is no whole number")))?;

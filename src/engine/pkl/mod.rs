@@ -18,8 +18,7 @@ use crate::source::{Input, Inputs, RepoPath};
 use evaluator::{Evaluator, Settings};
 
 /// A module may give the same objects both ways, so the files win.
-const OUTPUT: &str =
-    "let (files = output.files) if (files != null && !files.isEmpty) files.toMap().mapValues((_, it) -> it.text) else output.text";
+const OUTPUT: &str = "let (files = output.files) if (files != null && !files.isEmpty) files.toMap().mapValues((_, it) -> it.text) else output.text";
 
 pub struct Pkl;
 
@@ -42,7 +41,10 @@ impl Engine for Pkl {
 
     fn inputs(&self, job: &Job) -> Result<Inputs> {
         let mut inputs: Inputs = job.entries_or_main("pkl")?.into_iter().map(Input::Path).collect();
-        if job.settings().entries.is_none() && !job.source.exists(&job.dir().child("main.pkl")) && job.source.is_dir(job.path()) {
+        if job.settings().entries.is_none()
+            && !job.source.exists(&job.dir().child("main.pkl"))
+            && job.source.is_dir(job.path())
+        {
             inputs.add(Input::Files(job.dir().clone(), "pkl".into()));
         }
         job.find_above(project::FILE_NAME, &mut inputs);
@@ -141,16 +143,22 @@ fn resources_of(file: Option<&str>, text: &str) -> Result<Vec<Resource>> {
     let Some(file) = file else {
         // A module with no `output` wraps its objects in the names of its properties.
         return read_resources(text.as_bytes()).or_else(|error| {
-            let wrapped = read_documents(text.as_bytes()).and_then(|all| collect_resources(crate::manifest::Value::List(all), Strays::Refuse));
+            let wrapped = read_documents(text.as_bytes())
+                .and_then(|all| collect_resources(crate::manifest::Value::List(all), Strays::Refuse));
             wrapped.ok().filter(|found| !found.is_empty()).ok_or_else(|| {
-                error.context("its output").hint("an entry must render Kubernetes objects; a library or a template is no entry")
+                error
+                    .context("its output")
+                    .hint("an entry must render Kubernetes objects; a library or a template is no entry")
             })
         });
     };
     if file.starts_with('/') || file.split(['/', '\\']).any(|part| part == "..") {
-        return Err(Error::render(format!("the output file {file:?} leads outside the app")).hint("use a relative name with no .."));
+        return Err(Error::render(format!("the output file {file:?} leads outside the app"))
+            .hint("use a relative name with no .."));
     }
     read_resources(text.as_bytes()).map_err(|error| {
-        error.context(format!("output.files[{file:?}]")).hint("each file needs a YAML renderer, and must hold Kubernetes objects")
+        error
+            .context(format!("output.files[{file:?}]"))
+            .hint("each file needs a YAML renderer, and must hold Kubernetes objects")
     })
 }

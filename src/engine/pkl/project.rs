@@ -66,8 +66,11 @@ impl Project {
     fn load(job: &Job, file: &RepoPath) -> Result<Self> {
         let mut evaluator = Evaluator::start(job, None, &Settings::default())?;
         let json = evaluator.evaluate(job, file, DESCRIBE)?.pop().unwrap_or_default().1;
-        let mut project: Self = serde_json::from_str(&json).map_err(|cause| Error::render(format!("cannot use {file}: {cause}")))?;
-        let is_set = |key: &&str| project.settings.others.get(*key).is_some_and(|it| !matches!(it.to_string().as_str(), "null" | "[]" | "{}"));
+        let mut project: Self =
+            serde_json::from_str(&json).map_err(|cause| Error::render(format!("cannot use {file}: {cause}")))?;
+        let is_set = |key: &&str| {
+            project.settings.others.get(*key).is_some_and(|it| !matches!(it.to_string().as_str(), "null" | "[]" | "{}"))
+        };
         if let Some(key) = ["modulePath", "externalModuleReaders", "externalResourceReaders"].into_iter().find(is_set) {
             return Err(Error::render(format!("evaluatorSettings.{key} is not supported"))
                 .at(file, None)
@@ -99,7 +102,9 @@ impl Project {
     pub fn http(&self) -> Option<Value> {
         fn convert(json: &serde_json::Value) -> Value {
             match json {
-                serde_json::Value::Object(fields) => map(fields.iter().map(|(key, value)| (key.as_str(), convert(value)))),
+                serde_json::Value::Object(fields) => {
+                    map(fields.iter().map(|(key, value)| (key.as_str(), convert(value))))
+                }
                 serde_json::Value::Array(items) => Value::Array(items.iter().map(convert).collect()),
                 other => other.as_str().unwrap_or_default().into(),
             }

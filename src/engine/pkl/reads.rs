@@ -57,7 +57,8 @@ impl Reads {
             _ => {
                 source.resolve(&path)?;
                 let entries = source.list(&path)?.into_iter().filter(|entry| !entry.is_symlink);
-                let entries = entries.map(|entry| map([("name", entry.path.file_name().into()), ("isDirectory", entry.is_dir.into())]));
+                let entries = entries
+                    .map(|entry| map([("name", entry.path.file_name().into()), ("isDirectory", entry.is_dir.into())]));
                 self.shared.add(Input::Listing(path));
                 Ok(("pathElements", Value::Array(entries.collect())))
             }
@@ -90,7 +91,10 @@ impl Reads {
             }
             pending.extend(mentions.paths.iter().cloned());
             if !mentions.folders.is_empty() || !mentions.names.is_empty() {
-                let is_named = |other: &&RepoPath| mentions.names.contains(other.file_name()) || mentions.folders.iter().any(|dir| other.starts_with(dir));
+                let is_named = |other: &&RepoPath| {
+                    mentions.names.contains(other.file_name())
+                        || mentions.folders.iter().any(|dir| other.starts_with(dir))
+                };
                 pending.extend(self.modules.keys().filter(is_named).filter(|other| !seen.contains(*other)).cloned());
             }
         }
@@ -101,7 +105,9 @@ impl Reads {
 impl Mentions {
     fn of(module: &RepoPath, text: &str) -> Self {
         let unpinned = regex!(r##"\b(import\*?|amends|extends|read[?*]?)\s*\(?\s*#*"(https?:|package:[^"]*)"##);
-        let is_local = |read: regex::Captures| regex!(r"^(prop:|env:|[\w.-]*/|[\w.-]+$)").is_match(read.get(1).map_or("", |it| it.as_str()));
+        let is_local = |read: regex::Captures| {
+            regex!(r"^(prop:|env:|[\w.-]*/|[\w.-]+$)").is_match(read.get(1).map_or("", |it| it.as_str()))
+        };
         let computes_uri = !regex!(r#"\bread[?*]?\s*\(\s*(?:"([^"\\]*))?"#).captures_iter(text).all(is_local);
         let mut mentions = Self {
             // An escape can spell any name.
@@ -114,8 +120,14 @@ impl Mentions {
         for literal in text.split('"').filter(|literal| !literal.contains('\n')) {
             let literal = percent_decode_str(literal).decode_utf8_lossy();
             if has_globs && Glob::is_pattern(&literal) {
-                let start = literal.split(['*', '?', '[', '{']).next().and_then(|start| start.rsplit_once('/')).map_or("", |(folder, _)| folder);
-                let is_relative = !literal.starts_with(['@', '/']) && !literal.contains([':', '\\']) && !literal[start.len()..].contains("..");
+                let start = literal
+                    .split(['*', '?', '[', '{'])
+                    .next()
+                    .and_then(|start| start.rsplit_once('/'))
+                    .map_or("", |(folder, _)| folder);
+                let is_relative = !literal.starts_with(['@', '/'])
+                    && !literal.contains([':', '\\'])
+                    && !literal[start.len()..].contains("..");
                 mentions.folders.push(dir.join(start).ok().filter(|_| is_relative).unwrap_or_default());
             }
             if let Some(rest) = literal.strip_prefix("...") {

@@ -42,7 +42,9 @@ pub fn texts(mut result: &[u8]) -> io::Result<Vec<(Option<String>, String)>> {
     let text = |value: Value| String::try_from(value).map_err(|_| malformed());
     match read_value(&mut result)? {
         Value::Array(mut parts) => match parts.pop() {
-            Some(Value::Map(files)) => files.into_iter().map(|(name, body)| Ok((Some(text(name)?), text(body)?))).collect(),
+            Some(Value::Map(files)) => {
+                files.into_iter().map(|(name, body)| Ok((Some(text(name)?), text(body)?))).collect()
+            }
             _ => Err(malformed()),
         },
         other => Ok(vec![(None, text(other)?)]),

@@ -55,7 +55,12 @@ pub static KCL: Tool = Tool {
     usual_millis: 100,
     version_args: &["version"],
     release: |v, Platform { os, arch }| {
-        github("kcl-lang/cli", &format!("v{v}"), &format!("kcl-v{v}-{os}-{arch}.tar.gz"), Some(&format!("cli_{v}_checksums.txt")))
+        github(
+            "kcl-lang/cli",
+            &format!("v{v}"),
+            &format!("kcl-v{v}-{os}-{arch}.tar.gz"),
+            Some(&format!("cli_{v}_checksums.txt")),
+        )
     },
 };
 
@@ -64,7 +69,9 @@ pub static YTT: Tool = Tool {
     tested: "0.52.0",
     usual_millis: 20,
     version_args: &["version"],
-    release: |v, Platform { os, arch }| github("carvel-dev/ytt", &format!("v{v}"), &format!("ytt-{os}-{arch}"), Some("checksums.txt")),
+    release: |v, Platform { os, arch }| {
+        github("carvel-dev/ytt", &format!("v{v}"), &format!("ytt-{os}-{arch}"), Some("checksums.txt"))
+    },
 };
 
 pub static KLUCTL: Tool = Tool {
@@ -96,7 +103,10 @@ pub static HELM: Tool = Tool {
     version_args: &["version", "--template", "{{.Version}}"],
     release: |v, Platform { os, arch }| {
         let asset = format!("helm-v{v}-{os}-{arch}.tar.gz");
-        Release { url: format!("https://get.helm.sh/{asset}"), checksum: Checksum::Listed(format!("{asset}.sha256sum")) }
+        Release {
+            url: format!("https://get.helm.sh/{asset}"),
+            checksum: Checksum::Listed(format!("{asset}.sha256sum")),
+        }
     },
 };
 
@@ -128,7 +138,8 @@ pub static JSONNET: Tool = Tool {
     usual_millis: 20,
     version_args: &["--version"],
     release: |v, Platform { os, arch }| {
-        let old_platform = format!("{}_{}", os.replace("linux", "Linux").replace("darwin", "Darwin"), arch.replace("amd64", "x86_64"));
+        let old_platform =
+            format!("{}_{}", os.replace("linux", "Linux").replace("darwin", "Darwin"), arch.replace("amd64", "x86_64"));
         let asset = match (v.major, v.minor) {
             (0, ..=20) => format!("go-jsonnet_{v}_{old_platform}.tar.gz"),
             (0, 21) => format!("go-jsonnet_{old_platform}.tar.gz"),

@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::catalog::{Checksum, Platform, Release, Tool};
 use crate::config::Config;
-use crate::source::Source;
 use crate::error::{Error, Kind, OrFail, Result};
+use crate::source::Source;
 use crate::system::{files, http, redact};
 use crate::text::regex;
 
@@ -46,7 +46,8 @@ impl Installer {
         let text = if lock_file.exists() { fs::read_to_string(&lock_file) } else { Ok(String::new()) };
         let text = text.or_fail(Kind::Usage, || format!("cannot read {LOCK_NAME}"))?;
         let lock = serde_yaml::from_str(text.trim_start_matches('\u{feff}')).map_err(|cause| {
-            Error::usage(format!("{LOCK_NAME} is damaged: {cause}")).hint("restore it from git, or delete it to record the hashes afresh")
+            Error::usage(format!("{LOCK_NAME} is damaged: {cause}"))
+                .hint("restore it from git, or delete it to record the hashes afresh")
         })?;
         Ok(Self { lock_file, lock, has_new_hashes: false, mirror: mirror.filter(|url| !url.is_empty()) })
     }
@@ -73,9 +74,11 @@ impl Installer {
             let download = self.download(&release.url)?;
             let actual = hex::encode(Sha256::digest(&download));
             if actual != expected {
-                return Err(Error::remote(format!("the download of {name} {version} has the wrong SHA-256, and was not installed"))
-                    .detail(format!("expected {expected}\n     got {actual}"))
-                    .hint("the file or the mirror has changed: find out why before you trust it"));
+                return Err(Error::remote(format!(
+                    "the download of {name} {version} has the wrong SHA-256, and was not installed"
+                ))
+                .detail(format!("expected {expected}\n     got {actual}"))
+                .hint("the file or the mirror has changed: find out why before you trust it"));
             }
             files::replace(&path, program_in(download, &release, name)?, 0o755)?;
             files::replace(&receipt, expected, 0o644)?;
@@ -93,7 +96,12 @@ impl Installer {
     }
 
     /// Every platform's, so that one person's lock holds for the whole team.
-    fn published_sums(&self, tool: &Tool, version: &semver::Version, ours: Platform) -> Result<BTreeMap<String, String>> {
+    fn published_sums(
+        &self,
+        tool: &Tool,
+        version: &semver::Version,
+        ours: Platform,
+    ) -> Result<BTreeMap<String, String>> {
         let (mut pages, mut sums) = (BTreeMap::new(), BTreeMap::new());
         for platform in PLATFORMS {
             let release = (tool.release)(version, platform);
@@ -122,7 +130,10 @@ impl Installer {
             None => url.to_owned(),
         };
         let mut request = http::client()?.get(&url).timeout(Duration::from_secs(900));
-        if let Some(token) = env::var("GITHUB_TOKEN").ok().filter(|token| !token.is_empty() && url.starts_with("https://api.github.com/")) {
+        if let Some(token) = env::var("GITHUB_TOKEN")
+            .ok()
+            .filter(|token| !token.is_empty() && url.starts_with("https://api.github.com/"))
+        {
             request = request.bearer_auth(token);
         }
         let bytes = request.send().and_then(|response| response.error_for_status()?.bytes());
@@ -140,7 +151,8 @@ fn key(platform: Platform) -> String {
 fn this_platform() -> Result<Platform> {
     let name = format!("{}-{}", env::consts::OS, env::consts::ARCH);
     let wanted = name.replace("macos", "darwin").replace("x86_64", "amd64").replace("aarch64", "arm64");
-    let unsupported = || Error::usage(format!("hydrant installs no engines on {name}")).hint("put them on PATH yourself");
+    let unsupported =
+        || Error::usage(format!("hydrant installs no engines on {name}")).hint("put them on PATH yourself");
     PLATFORMS.into_iter().find(|platform| key(*platform) == wanted).ok_or_else(unsupported)
 }
 

@@ -21,8 +21,17 @@ use crate::system::{OnceMap, Process, cache_dir, scratch};
 use crate::text::{regex, suggest};
 
 /// What a program needs to start and to reach the network. Nothing else of the user's environment gets through.
-const INHERITED: [&str; 9] =
-    ["PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"];
+const INHERITED: [&str; 9] = [
+    "PATH",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+];
 
 /// Version managers whose shims find their programs through the home folder.
 const SHIM_HOMES: [(&str, &str); 6] = [
@@ -52,11 +61,16 @@ impl Toolbox {
         let mut pins = BTreeMap::new();
         for (name, version) in &config.engines {
             let blame = |error| config.blame(&["engines", name], error);
-            let unknown = || Error::usage(format!("no engine's program is called `{name}`")).hint(suggest(name, TOOLS.map(|it| it.name)));
+            let unknown = || {
+                Error::usage(format!("no engine's program is called `{name}`"))
+                    .hint(suggest(name, TOOLS.map(|it| it.name)))
+            };
             let tool = by_name(name).ok_or_else(|| blame(unknown()))?;
             let version = version.trim_start_matches('v');
             if version.parse::<semver::Version>().is_err() {
-                return Err(blame(Error::usage(format!("{version:?} is no exact version")).hint("pin all three numbers, as in 1.2.3")));
+                return Err(blame(
+                    Error::usage(format!("{version:?} is no exact version")).hint("pin all three numbers, as in 1.2.3"),
+                ));
             }
             pins.insert(tool.name, version.to_owned());
         }
@@ -78,7 +92,10 @@ impl Toolbox {
             let installed = pin.map(|version| installed_path(tool, version)).filter(|path| path.is_file());
             let install = match pin {
                 Some(_) => "run `hydrant engines install`".to_owned(),
-                None => format!("put {name} on PATH, or pin it (`engines: {{{name}: {}}}`) and run `hydrant engines install`", tool.tested),
+                None => format!(
+                    "put {name} on PATH, or pin it (`engines: {{{name}: {}}}`) and run `hydrant engines install`",
+                    tool.tested
+                ),
             };
             let missing = || Error::render(format!("{name} is not installed")).hint(&install);
             let found = probe(tool, installed.or_else(|| on_path(name)).ok_or_else(missing)?)?;
@@ -86,7 +103,11 @@ impl Toolbox {
                 None => Ok(Arc::new(found)),
                 Some(pin) => {
                     let actual = found.version.as_deref().unwrap_or("of an unknown version");
-                    Err(Error::render(format!("the config pins {name} {pin}, but {} is {actual}", found.path.display())).hint(install))
+                    Err(Error::render(format!(
+                        "the config pins {name} {pin}, but {} is {actual}",
+                        found.path.display()
+                    ))
+                    .hint(install))
                 }
             }
         })
@@ -102,7 +123,8 @@ fn installed_path(tool: &Tool, version: &str) -> PathBuf {
 }
 
 fn on_path(name: &str) -> Option<PathBuf> {
-    let is_program = |path: &PathBuf| path.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0);
+    let is_program =
+        |path: &PathBuf| path.metadata().is_ok_and(|meta| meta.is_file() && meta.permissions().mode() & 0o111 != 0);
     let found = env::split_paths(&env::var_os("PATH")?).map(|dir| dir.join(name)).find(is_program)?;
     std::path::absolute(found).ok()
 }

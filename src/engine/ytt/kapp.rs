@@ -25,7 +25,9 @@ pub fn to_sync_waves(documents: Vec<Value>, consumer: Option<Consumer>) -> Resul
         return Ok(output);
     }
     if consumer != Some(Consumer::Argo) {
-        output.caveats.push("Flux ignores sync waves, so only Argo CD (`release.for: argo`) keeps the order of kapp's rules".into());
+        output.caveats.push(
+            "Flux ignores sync waves, so only Argo CD (`release.for: argo`) keeps the order of kapp's rules".into(),
+        );
     }
     for (resource, wave) in output.resources.iter_mut().zip(waves) {
         if wave > 0 && consumer != Some(Consumer::Flux) && resource.annotation(SYNC_WAVE).is_none() {
@@ -39,7 +41,8 @@ fn waves(resources: &[Resource], configs: &[Value]) -> Result<Vec<usize>> {
     let mut groups = Vec::new();
     for resource in resources {
         let bound = bindings(configs, "changeGroupBindings", resource)?;
-        let names = annotations(resource, "change-group").chain(bound.iter().filter_map(|binding| binding.get("name")?.as_str()));
+        let names = annotations(resource, "change-group")
+            .chain(bound.iter().filter_map(|binding| binding.get("name")?.as_str()));
         groups.push(names.map(|name| fill_in(name, resource)).collect::<BTreeSet<_>>());
     }
     // Each pair is an earlier resource and a later one.
@@ -48,7 +51,9 @@ fn waves(resources: &[Resource], configs: &[Value]) -> Result<Vec<usize>> {
         let bound = bindings(configs, "changeRuleBindings", resource)?;
         let bound = bound.iter().flat_map(|binding| binding.get("rules").and_then(Value::as_list).unwrap_or_default());
         for rule in annotations(resource, "change-rule").chain(bound.filter_map(Value::as_str)) {
-            let Some(parts) = regex!(r"^(upsert|delete) (before|after) (upserting|deleting) (\S+)$").captures(rule.trim()) else {
+            let Some(parts) =
+                regex!(r"^(upsert|delete) (before|after) (upserting|deleting) (\S+)$").captures(rule.trim())
+            else {
                 return Err(Error::render(format!("{} has the malformed kapp rule {rule:?}", resource.id())));
             };
             let group = fill_in(&parts[4], resource);
@@ -122,12 +127,14 @@ fn matches(matcher: &Value, resource: &Resource) -> Result<bool> {
         "apiGroupKindMatcher" => is("apiGroup", resource.group()) && is("kind", resource.kind()),
         "apiVersionKindMatcher" => is("apiVersion", resource.api_version()) && is("kind", resource.kind()),
         "kindNamespaceNameMatcher" => {
-            is("kind", resource.kind()) && is("namespace", resource.namespace().unwrap_or_default()) && is("name", resource.name())
+            is("kind", resource.kind())
+                && is("namespace", resource.namespace().unwrap_or_default())
+                && is("name", resource.name())
         }
         "hasAnnotationMatcher" => texts("keys").all(|key| resource.annotation(key).is_some()),
-        "hasNamespaceMatcher" => {
-            resource.namespace().is_some_and(|actual| texts("names").next().is_none() || texts("names").any(|name| name == actual))
-        }
+        "hasNamespaceMatcher" => resource
+            .namespace()
+            .is_some_and(|actual| texts("names").next().is_none() || texts("names").any(|name| name == actual)),
         other => {
             return Err(Error::render(format!("kapp's {other} can't be turned into sync waves"))
                 .hint("annotate the resources with kapp.k14s.io/change-group or change-rule instead"));

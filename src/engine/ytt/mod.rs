@@ -69,9 +69,13 @@ fn arguments(job: &Job, values_file: &str) -> Result<(Vec<String>, Values)> {
             if file.extension() == "json" { json.push(file) } else { texts += &job.source.read_text(&file)? }
         }
     }
-    let is_manifest = |file: &RepoPath| job.source.read(file).and_then(|bytes| read_resources(&bytes)).is_ok_and(|all| !all.is_empty());
+    let is_manifest = |file: &RepoPath| {
+        job.source.read(file).and_then(|bytes| read_resources(&bytes)).is_ok_and(|all| !all.is_empty())
+    };
     if let Some(skipped) = json.iter().find(|file| !texts.contains(file.file_name()) && is_manifest(file)) {
-        return Err(Error::render("ytt would skip this manifest, since it is JSON").at(skipped, None).hint("rename it to .yaml"));
+        return Err(Error::render("ytt would skip this manifest, since it is JSON")
+            .at(skipped, None)
+            .hint("rename it to .yaml"));
     }
     // A schema refuses a value that it doesn't declare.
     let wants_namespace = regex!(r"\bvalues\.namespace\b").is_match(&texts);

@@ -13,12 +13,19 @@ pub fn list(kubectl: &Kubectl) -> Result<Option<Vec<Syncer>>> {
 fn read(object: Json) -> Syncer {
     let (spec, status) = (&object["spec"], &object["status"]);
     let sources = spec["sources"].as_array().into_iter().flatten().chain(spec.get("source"));
-    let origin = |source: &Json| Origin { url: text(&source["repoURL"]), reference: text(&source["targetRevision"]), path: text(&source["path"]) };
-    let condition = status["conditions"].as_array().into_iter().flatten().find(|it| text(&it["type"]).ends_with("Error"));
+    let origin = |source: &Json| Origin {
+        url: text(&source["repoURL"]),
+        reference: text(&source["targetRevision"]),
+        path: text(&source["path"]),
+    };
+    let condition =
+        status["conditions"].as_array().into_iter().flatten().find(|it| text(&it["type"]).ends_with("Error"));
     let operation = &status["operationState"];
-    let has_failed = matches!(operation["phase"].as_str(), Some("Failed" | "Error")) || (operation["phase"] == "Running" && is_retrying(operation));
+    let has_failed = matches!(operation["phase"].as_str(), Some("Failed" | "Error"))
+        || (operation["phase"] == "Running" && is_retrying(operation));
     let or_unknown = |value: &Json| value.as_str().unwrap_or("Unknown").to_owned();
-    let last_applied = status["history"].as_array().and_then(|history| history.last()).map_or(&Json::Null, |last| &last["revision"]);
+    let last_applied =
+        status["history"].as_array().and_then(|history| history.last()).map_or(&Json::Null, |last| &last["revision"]);
     let revision = if status["sync"]["status"] == "Synced" { &status["sync"]["revision"] } else { last_applied };
     Syncer {
         tool: Consumer::Argo,
@@ -44,8 +51,13 @@ pub fn step(run: &Reconcile, syncer: &Syncer, revision: &str, token: &str) -> Re
     let is_ours = |operation: &Json| operation["info"][0]["value"] == token;
     if is_ours(&state["operation"]) || is_ours(&app["operation"]) {
         return match state["phase"].as_str().filter(|_| is_ours(&state["operation"])) {
-            Some("Succeeded") => Ok((Progress::Applied, Syncer { revision: Some(revision.to_owned()), ..now })),
-            Some("Failed" | "Error") => Err(Error::remote(format!("{} failed to sync", now.label())).detail(text(&state["message"]))),
+            Some("Succeeded") => Ok((
+                Progress::Applied,
+                Syncer { revision: state["syncResult"]["revision"].as_str().map(String::from), ..now },
+            )),
+            Some("Failed" | "Error") => {
+                Err(Error::remote(format!("{} failed to sync", now.label())).detail(text(&state["message"])))
+            }
             _ => Ok((Progress::Asked, now)),
         };
     }
@@ -63,6 +75,8 @@ pub fn step(run: &Reconcile, syncer: &Syncer, revision: &str, token: &str) -> Re
             "annotations": {"argocd.argoproj.io/refresh": if run.with_source { "hard" } else { "normal" }},
             "resourceVersion": app["metadata"]["resourceVersion"],
         },
+        // Or the controller would take the last sync's results for this one's.
+        "status": {"operationState": null},
         "operation": {
             "initiatedBy": {"username": "hydrant"},
             "info": [{"name": "requestedAt", "value": token}],
@@ -72,7 +86,9 @@ pub fn step(run: &Reconcile, syncer: &Syncer, revision: &str, token: &str) -> Re
     match run.kubectl.refresh(app, Some(patch)) {
         Ok(patched) => Ok((Progress::Asked, read(patched))),
         // The controller wrote to it meanwhile, and may have started a sync of its own.
-        Err(error) if error.problems()[0].details.concat().contains("has been modified") => step(run, syncer, revision, token),
+        Err(error) if error.problems()[0].details.concat().contains("has been modified") => {
+            step(run, syncer, revision, token)
+        }
         Err(error) => Err(error),
     }
 }

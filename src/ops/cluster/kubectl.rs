@@ -19,17 +19,24 @@ impl Kubectl {
 
     fn json(&self, finished: &Finished) -> Result<Json> {
         if finished.status.success() {
-            return serde_json::from_slice(&finished.stdout).or_fail(Kind::Remote, || "unexpected output from kubectl".to_owned());
+            return serde_json::from_slice(&finished.stdout)
+                .or_fail(Kind::Remote, || "unexpected output from kubectl".to_owned());
         }
         let (context, words) = (&self.context, finished.stderr.to_lowercase());
         let (message, hint) = if words.contains("forbidden") {
-            (format!("you lack a permission in the cluster {context}"), "this takes get and list, and `reconcile` also patch; `--namespace` narrows it")
+            (
+                format!("you lack a permission in the cluster {context}"),
+                "this takes get and list, and `reconcile` also patch; `--namespace` narrows it",
+            )
         } else if words.contains("unauthorized") || words.contains("must be logged in") {
             (format!("the cluster {context} does not accept your credentials"), "log in again")
         } else if words.contains("context") && (words.contains("does not exist") || words.contains("was not found")) {
             (format!("your kubeconfig has no context {context}"), "`kubectl config get-contexts` lists them")
         } else if ["refused", "unable to connect", "timeout", "no such host"].iter().any(|sign| words.contains(sign)) {
-            (format!("cannot reach the cluster {context}"), "check the network, and that `kubectl get namespaces` works there")
+            (
+                format!("cannot reach the cluster {context}"),
+                "check the network, and that `kubectl get namespaces` works there",
+            )
         } else {
             (format!("kubectl failed on the cluster {context}"), "check that `kubectl get namespaces` works there")
         };
@@ -48,8 +55,13 @@ impl Kubectl {
 
     /// Reads `object` again, after merging `patch` into it if there is one.
     pub(super) fn refresh(&self, object: &Json, patch: Option<Json>) -> Result<Json> {
-        let [api, kind, namespace, name] = [&object["apiVersion"], &object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]].map(super::text);
-        let (path, namespace) = (format!("{kind}.{}/{name}", api.split('/').next().unwrap_or_default()), format!("--namespace={namespace}"));
+        let [api, kind, namespace, name] =
+            [&object["apiVersion"], &object["kind"], &object["metadata"]["namespace"], &object["metadata"]["name"]]
+                .map(super::text);
+        let (path, namespace) = (
+            format!("{kind}.{}/{name}", api.split('/').next().unwrap_or_default()),
+            format!("--namespace={namespace}"),
+        );
         self.json(&match patch {
             Some(patch) => self.run(&["patch", &path, &namespace, "--type=merge", &format!("--patch={patch}")])?,
             None => self.run(&["get", &path, &namespace])?,

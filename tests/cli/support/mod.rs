@@ -19,7 +19,8 @@ pub const ONE_APP: &str = "defaults: {namespace: shop}\napps: [{path: app}]\n";
 
 /// Where `tests/tools/install` puts the engines.
 pub fn tools() -> PathBuf {
-    let cache = std::env::var_os("XDG_CACHE_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
+    let cache =
+        std::env::var_os("XDG_CACHE_HOME").map_or_else(|| std::env::home_dir().unwrap().join(".cache"), PathBuf::from);
     cache.join("hydrant-tests/bin")
 }
 
@@ -55,7 +56,11 @@ impl Project {
         for dir in ["work", "home", "tmp", "bin"] {
             fs::create_dir(root.join(dir)).unwrap();
         }
-        fs::write(root.join("home/.gitconfig"), "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n").unwrap();
+        fs::write(
+            root.join("home/.gitconfig"),
+            "[user]\nname = Dev\nemail = dev@example.com\n[init]\ndefaultBranch = main\n",
+        )
+        .unwrap();
         project.sh("git init -q && git init -q --bare $REMOTE && git -C $REMOTE config uploadpack.allowFilter true && git remote add origin file://$REMOTE");
         project
     }
@@ -69,7 +74,10 @@ impl Project {
     /// The apps `web` and `api` in staging and prod, committed and pushed.
     pub fn shop() -> Self {
         let project = Self::new(TWO_ENVS);
-        project.write("apps/web/web.yaml", deployment("web", "web:1", 3)).write("apps/api/api.yaml", config_map("api", "1")).commit();
+        project
+            .write("apps/web/web.yaml", deployment("web", "web:1", 3))
+            .write("apps/api/api.yaml", config_map("api", "1"))
+            .commit();
         project
     }
 
@@ -151,7 +159,12 @@ impl Project {
         let hydrant = Path::new(env!("CARGO_BIN_EXE_hydrant")).parent().unwrap();
         let path = format!("{}:{}:{}", self.scratch("bin").display(), hydrant.display(), search_path());
         let mut command = Command::new(program);
-        command.env_clear().current_dir(&self.dir).env("PATH", path).env("REMOTE", &self.remote).env("GIT_CONFIG_NOSYSTEM", "1");
+        command
+            .env_clear()
+            .current_dir(&self.dir)
+            .env("PATH", path)
+            .env("REMOTE", &self.remote)
+            .env("GIT_CONFIG_NOSYSTEM", "1");
         command.env("HOME", self.scratch("home")).env("TMPDIR", self.scratch("tmp")).envs(self.env.clone());
         command
     }
@@ -194,7 +207,12 @@ impl Project {
     #[track_caller]
     pub fn objects(&self, targets: &str) -> Vec<serde_json::Value> {
         let json = self.ok(&format!("render -o json {targets}")).json();
-        json["targets"].as_array().unwrap().iter().flat_map(|target| target["resources"].as_array().unwrap().clone()).collect()
+        json["targets"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .flat_map(|target| target["resources"].as_array().unwrap().clone())
+            .collect()
     }
 
     pub fn refs(&self) -> String {
@@ -237,7 +255,10 @@ impl Project {
     /// Replaces each of these programs with one that notes its runs, which `engine_runs` then counts.
     pub fn count_runs_of(&self, programs: &[&str]) {
         for name in programs {
-            let note = format!("case $1 in version|--version) ;; *) echo \"{name} $*\" >> '{}' ;; esac", self.scratch("runs").display());
+            let note = format!(
+                "case $1 in version|--version) ;; *) echo \"{name} $*\" >> '{}' ;; esac",
+                self.scratch("runs").display()
+            );
             self.program(name, &format!("{note}\nexec '{}' \"$@\"", tools().join(name).display()));
         }
     }
@@ -252,7 +273,11 @@ impl Project {
 
 fn executable(path: &Path, script: &str) {
     // Written by another process, since a file that a thread of ours has open can't be run.
-    let write = Command::new("sh").args(["-c", "mkdir -p \"${1%/*}\" && printf '#!/usr/bin/env bash\\n%s\\n' \"$2\" > \"$1\"", "-"]).arg(path).arg(script).status();
+    let write = Command::new("sh")
+        .args(["-c", "mkdir -p \"${1%/*}\" && printf '#!/usr/bin/env bash\\n%s\\n' \"$2\" > \"$1\"", "-"])
+        .arg(path)
+        .arg(script)
+        .status();
     assert!(write.unwrap().success());
     fs::set_permissions(path, fs::Permissions::from_mode(0o755)).unwrap();
 }

@@ -15,7 +15,12 @@ pub struct Run {
 impl Run {
     pub fn of(command: &str, output: Output) -> Self {
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { command: command.to_owned(), code: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            command: command.to_owned(),
+            code: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     /// As on a terminal.
@@ -31,13 +36,21 @@ impl Run {
 
     #[track_caller]
     pub fn says(self, text: &str) -> Self {
-        assert!(self.stdout.contains(text) || self.stderr.contains(text), "expected {text:?} in\n{}", self.transcript());
+        assert!(
+            self.stdout.contains(text) || self.stderr.contains(text),
+            "expected {text:?} in\n{}",
+            self.transcript()
+        );
         self
     }
 
     #[track_caller]
     pub fn never_says(self, text: &str) -> Self {
-        assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "did not expect {text:?} in\n{}", self.transcript());
+        assert!(
+            !self.stdout.contains(text) && !self.stderr.contains(text),
+            "did not expect {text:?} in\n{}",
+            self.transcript()
+        );
         self
     }
 
@@ -59,10 +72,16 @@ pub fn kubectl_reads(yaml: &str) -> Vec<Value> {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, yaml).unwrap();
     let mut kubectl = Command::new(super::tools().join("kubectl"));
-    kubectl.env("KUBECONFIG", "/dev/null").args(["patch", "--local", "--type", "merge", "-p", "{}", "-o", "json", "-f"]).arg(file.path());
+    kubectl
+        .env("KUBECONFIG", "/dev/null")
+        .args(["patch", "--local", "--type", "merge", "-p", "{}", "-o", "json", "-f"])
+        .arg(file.path());
     let run = Run::of("kubectl", kubectl.output().unwrap()).exits(0);
-    let mut objects: Vec<Value> = serde_json::Deserializer::from_str(&run.stdout).into_iter().map(Result::unwrap).collect();
-    objects.sort_by_key(|object| format!("{} {} {}", object["kind"], object["metadata"]["name"], object["metadata"]["namespace"]));
+    let mut objects: Vec<Value> =
+        serde_json::Deserializer::from_str(&run.stdout).into_iter().map(Result::unwrap).collect();
+    objects.sort_by_key(|object| {
+        format!("{} {} {}", object["kind"], object["metadata"]["name"], object["metadata"]["namespace"])
+    });
     assert!(!objects.is_empty());
     objects
 }

@@ -48,7 +48,9 @@ impl Server {
                     }
                     let reply = handle(&request, body);
                     let mut response = tiny_http::Response::from_data(reply.body).with_status_code(reply.status);
-                    reply.headers.iter().for_each(|(name, value)| response.add_header(tiny_http::Header::from_bytes(&**name, &**value).unwrap()));
+                    reply.headers.iter().for_each(|(name, value)| {
+                        response.add_header(tiny_http::Header::from_bytes(&**name, &**value).unwrap())
+                    });
                     let _ = request.respond(response);
                 });
             }
@@ -88,15 +90,30 @@ impl GitServer {
         let (root, loses_reply) = (project.scratch(""), Arc::new(AtomicBool::new(false)));
         let loses = loses_reply.clone();
         let server = Server::start(move |request, body| {
-            let header = |name| request.headers().iter().filter(move |it| it.field.equiv(name)).map(|it| it.value.as_str()).collect::<Vec<_>>();
-            if !matches!(header("Authorization")[..], [only] if only.ends_with(Self::HEADER.rsplit(' ').next().unwrap())) {
+            let header = |name| {
+                request
+                    .headers()
+                    .iter()
+                    .filter(move |it| it.field.equiv(name))
+                    .map(|it| it.value.as_str())
+                    .collect::<Vec<_>>()
+            };
+            if !matches!(header("Authorization")[..], [only] if only.ends_with(Self::HEADER.rsplit(' ').next().unwrap()))
+            {
                 return Reply::new(401, "").header("WWW-Authenticate", "Basic realm=\"git\"");
             }
             let (path, query) = request.url().split_once('?').unwrap_or((request.url(), ""));
             let mut backend = Command::new("git");
-            backend.arg("http-backend").env("GIT_PROJECT_ROOT", &root).envs([("GIT_HTTP_EXPORT_ALL", "1"), ("REMOTE_USER", "ci")]);
+            backend
+                .arg("http-backend")
+                .env("GIT_PROJECT_ROOT", &root)
+                .envs([("GIT_HTTP_EXPORT_ALL", "1"), ("REMOTE_USER", "ci")]);
             backend.envs([("PATH_INFO", path), ("QUERY_STRING", query), ("REQUEST_METHOD", request.method().as_str())]);
-            let passed = [("CONTENT_TYPE", "Content-Type"), ("HTTP_CONTENT_ENCODING", "Content-Encoding"), ("GIT_PROTOCOL", "Git-Protocol")];
+            let passed = [
+                ("CONTENT_TYPE", "Content-Type"),
+                ("HTTP_CONTENT_ENCODING", "Content-Encoding"),
+                ("GIT_PROTOCOL", "Git-Protocol"),
+            ];
             backend.envs(passed.map(|(variable, name)| (variable, header(name).concat())));
             let mut backend = backend.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
             backend.stdin.take().unwrap().write_all(&body).unwrap();
@@ -114,8 +131,17 @@ impl GitServer {
     /// Points the project at it, with the token where `actions/checkout` puts it.
     pub fn connect(&self, project: &Project) {
         let credentials = project.scratch("credentials.config");
-        project.sh(&format!("git config --file {} 'http.{}.extraheader' '{}'", credentials.display(), self.url, Self::HEADER));
-        project.sh(&format!("git config \"includeIf.gitdir:$PWD/.git.path\" {} && git remote set-url origin {}", credentials.display(), self.url));
+        project.sh(&format!(
+            "git config --file {} 'http.{}.extraheader' '{}'",
+            credentials.display(),
+            self.url,
+            Self::HEADER
+        ));
+        project.sh(&format!(
+            "git config \"includeIf.gitdir:$PWD/.git.path\" {} && git remote set-url origin {}",
+            credentials.display(),
+            self.url
+        ));
     }
 }
 
@@ -133,14 +159,16 @@ impl Registry {
         let host = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
         let dir = project.scratch(&format!("registry-{}", fastrand::u32(..)));
         std::fs::create_dir(&dir).unwrap();
-        std::fs::write(dir.join("htpasswd"), "ci:$2b$04$tFCovBlCosrnkLYQMbntnuJ.Sr1IRz5wQDpqVAfWBLADvIKix/xq.\n").unwrap();
+        std::fs::write(dir.join("htpasswd"), "ci:$2b$04$tFCovBlCosrnkLYQMbntnuJ.Sr1IRz5wQDpqVAfWBLADvIKix/xq.\n")
+            .unwrap();
         let config = format!(
             "version: 0.1\nstorage: {{filesystem: {{rootdirectory: {0}/data}}}}\nhttp: {{addr: \"{host}\"}}\nauth: {{htpasswd: {{realm: test, path: {0}/htpasswd}}}}\n",
             dir.display()
         );
         std::fs::write(dir.join("config.yml"), config).unwrap();
         let mut serve = Command::new(tools().join("docker-registry"));
-        let process = serve.arg("serve").arg(dir.join("config.yml")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let process =
+            serve.arg("serve").arg(dir.join("config.yml")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let registry = Self { host, process };
         eventually("the registry listens", 30, || TcpStream::connect(&registry.host).is_ok());
         registry
