@@ -52,9 +52,9 @@ impl Store {
         let _ = fs::rename(&fetched, kept);
         let finished = self.transport(&FETCH).args(flags).arg(&remote.name).args(patterns).output()?;
         // A shallow fetch of no ref at all fails, and says nothing.
-        if !finished.status.success()
-            && !(finished.status.code() == Some(1) && finished.stderr.lines().all(|it| it.starts_with("warning:")))
-        {
+        let found_nothing =
+            finished.status.code() == Some(1) && finished.stderr.lines().all(|it| it.starts_with("warning:"));
+        if !finished.status.success() && !found_nothing {
             return Err(unreachable(remote, &finished));
         }
         self.refresh()?;

@@ -35,7 +35,7 @@ pub fn promotion(
         images.iter().filter(|it| ImageRef::parse(it).name == name).cloned().collect::<Vec<_>>()
     };
     // For each image's name, each app of `to` that has it, with what it is to run and whether that is new.
-    let mut wanted: BTreeMap<String, BTreeMap<&str, Option<(String, bool)>>> = BTreeMap::new();
+    let mut wanted = BTreeMap::<_, BTreeMap<_, _>>::new();
     for (target, images) in running.iter().filter(|(target, _)| target.env() == to) {
         let is_chosen = apps.is_empty() || apps.iter().any(|app| app == target.app());
         let source = running.get(&TargetName::new(from, target.app())?).filter(|_| is_chosen);

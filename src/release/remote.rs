@@ -154,7 +154,8 @@ impl ReleaseRemote {
             // A server that allows only branches refuses the note too.
             let may_be_the_note =
                 self.config.release.full_state_ref().starts_with("refs/heads/") && refusal.words.contains(NOTES_REF);
-            if !has_moved && !is_locked && !(may_be_the_note && std::mem::take(&mut with_note)) {
+            let may_retry = has_moved || is_locked || (may_be_the_note && std::mem::take(&mut with_note));
+            if !may_retry {
                 return Err(self.refused(&refusal.words));
             }
             snapshot = fresh;

@@ -1,5 +1,6 @@
 //! A progress bar on a terminal, and what the engines print.
 
+use std::collections::HashSet;
 use std::io::{IsTerminal, stderr};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,11 +13,13 @@ use crate::target::TargetName;
 pub struct Meter {
     ui: Ui,
     bar: Mutex<ProgressBar>,
+    /// An engine repeats a deprecation warning for every target.
+    warnings: Mutex<HashSet<String>>,
 }
 
 impl Meter {
     pub fn new(ui: Ui) -> Self {
-        Self { ui, bar: Mutex::new(ProgressBar::hidden()) }
+        Self { ui, bar: Mutex::new(ProgressBar::hidden()), warnings: Mutex::default() }
     }
 
     fn bar(&self) -> std::sync::MutexGuard<'_, ProgressBar> {
@@ -39,7 +42,13 @@ impl Progress for Meter {
         if self.ui.is_verbose {
             page.styled(DIM, format!("rendered {target} in {millis} ms"));
         }
-        log.lines().filter(|_| !self.ui.is_quiet).for_each(|line| page.styled(DIM, format!("{target}: {line}")));
+        let is_first =
+            |line: &str| self.warnings.lock().unwrap_or_else(PoisonError::into_inner).insert(line.to_owned());
+        let is_shown = |line: &&str| self.ui.is_verbose || !line.to_lowercase().contains("warning") || is_first(line);
+        log.lines()
+            .filter(|_| !self.ui.is_quiet)
+            .filter(is_shown)
+            .for_each(|line| page.styled(DIM, format!("{target}: {line}")));
         let bar = self.bar();
         if !page.as_str().is_empty() {
             bar.suspend(|| self.ui.err(&page));

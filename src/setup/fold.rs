@@ -105,7 +105,8 @@ impl Layout {
             .iter()
             .flat_map(|app| &app.paths)
             .any(|path| strangers.iter().any(|stranger| path.starts_with(stranger)));
-        if members.len() < 2 || strangers.len() > 3 || hides_an_app {
+        // At the top, a pattern would take every new folder for an app.
+        if members.len() < 2 || strangers.len() > 3 || hides_an_app || general.starts_with("{app}") {
             self.entries.extend(members.iter().map(|app| literal(source, root, app, &self.environments, &[])));
             return Ok(());
         }
@@ -176,12 +177,13 @@ fn name_all(source: &Source, root: &RepoPath, apps: &mut [App]) {
     let all: Vec<_> = apps.iter().map(telling).collect();
     let tail = |parts: &[String], length: usize| parts[parts.len().saturating_sub(length)..].join("-");
     let mut taken = BTreeSet::new();
+    let folder = source.absolute(root).file_name().unwrap_or_default().to_string_lossy().into_owned();
     for (app, parts) in apps.iter_mut().zip(&all) {
         let is_unique = |length: &usize| {
             all.iter().filter(|other| tail(other, *length).eq_ignore_ascii_case(&tail(parts, *length))).count() == 1
         };
         let name = tail(parts, (1..parts.len()).find(is_unique).unwrap_or(parts.len()));
-        let name = [name, default_name(source, root, app)]
+        let name = [name, default_name(source, root, app), folder.clone()]
             .into_iter()
             .find(|name| check_name("app", name).is_ok())
             .unwrap_or("app".into());
@@ -228,8 +230,8 @@ fn add_own_environments(source: &Source, candidate: &Candidate, app: &mut App) -
             app.envs.insert(parts[2].to_owned());
         }
     }
-    let project =
-        source.read(&candidate.path.child(".kluctl.yaml")).and_then(|bytes| read_documents(&bytes)).unwrap_or_default();
+    let project = [".kluctl.yaml", ".kluctl.yml"].iter().find_map(|name| source.read(&candidate.path.child(name)).ok());
+    let project = read_documents(&project.unwrap_or_default()).unwrap_or_default();
     let targets = project.iter().filter_map(|project| project.get("targets")?.as_list()).flatten();
     let names = targets.filter_map(|target| target.get("name").and_then(Value::as_str));
     app.envs.extend(names.filter(|name| check_name("environment", name).is_ok()).map(String::from));

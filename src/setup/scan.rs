@@ -78,7 +78,8 @@ pub fn modules(source: &Source, root: &RepoPath) -> Result<Found> {
             });
         let is_nested = engine == "yaml"
             && apps.iter().any(|outer: &Candidate| outer.engine.name() == "yaml" && path.starts_with(&outer.path));
-        if is_read || is_material || is_nested {
+        let holds_a_module = engine == "yaml" && idle.iter().any(|module| module.starts_with(path));
+        if is_read || is_material || is_nested || holds_a_module {
             continue;
         }
         if is_library(source, candidate) { idle.push(path.clone()) } else { apps.push(candidate.clone()) }

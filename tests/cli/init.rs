@@ -41,7 +41,7 @@ fn each_examples_apps_are_found_and_its_libraries_left_out() {
         ("cue", "web"),
         ("jsonnet", "web"),
         ("kluctl", "shop"),
-        ("timoni", "app"),
+        ("timoni", "work"),
     ];
     for (example, expected) in examples {
         let project = Project::example(example);

@@ -158,6 +158,9 @@ impl Scan {
         }
         let is_chart = file.stem() == "helm-chart";
         self.may_vary |= is_chart;
+        if is_chart && regex!(r"\brepo:").is_match(text) && !job.source.is_dir(&job.dir().child(".helm-charts")) {
+            self.inputs.mark_unknowable(format!("the chart of {file} is not pre-pulled"));
+        }
         if is_chart && !job.spec.environment.api_versions.is_empty() {
             self.caveats.push(format!("kluctl can't pass `apiVersions` to the chart of {file}"));
         }

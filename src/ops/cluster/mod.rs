@@ -5,6 +5,7 @@ mod flux;
 mod kubectl;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -153,8 +154,8 @@ impl Reconcile<'_> {
             let is_over = start.elapsed() >= self.wait.unwrap_or_default();
             for (target, syncer) in std::mem::take(&mut pending) {
                 let key = (target.env(), syncer.is_oci());
-                if !revisions.contains_key(&key) {
-                    revisions.insert(key, self.revision(key.0, key.1)?);
+                if let Entry::Vacant(unknown) = revisions.entry(key) {
+                    unknown.insert(self.revision(key.0, key.1)?);
                 }
                 let step = if syncer.tool == Consumer::Argo { argo::step } else { flux::step };
                 match step(self, &syncer, &revisions[&key], &token) {
