@@ -4,7 +4,7 @@ mod argo;
 mod flux;
 mod names;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde_json::Value as Json;
@@ -89,9 +89,10 @@ impl Delivery<'_> {
             return Err(Error::usage(format!("{prefix:?} can't start a name"))
                 .hint("use up to 30 lower-case letters, digits and -"));
         }
+        let chosen: BTreeSet<_> = targets.iter().collect();
         let mut items = items(
             self.project,
-            self.project.names().filter(|name| !targets.contains(name)).chain(targets.iter().copied()),
+            self.project.names().filter(|name| !chosen.contains(name)).chain(targets.iter().copied()),
         )?;
         items.drain(..items.len() - targets.len());
         match (self.consumer, self.application_set) {

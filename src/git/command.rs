@@ -32,6 +32,8 @@ pub fn git(cwd: &Path) -> Process {
         // Without this, `git status` rewrites the user's index.
         .env("GIT_OPTIONAL_LOCKS", "0")
         .env("GIT_NO_REPLACE_OBJECTS", "1")
+        // A few of its messages are matched.
+        .env("LANGUAGE", "en")
 }
 
 /// Runs it, and gives its output less the last newline.

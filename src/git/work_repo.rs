@@ -114,7 +114,12 @@ impl WorkRepo {
 
     /// False also where a shallow clone can't tell.
     pub(super) fn is_ancestor(&self, older: Oid, newer: Oid) -> bool {
-        let asked = self.git().args(["merge-base", "--is-ancestor", &older.to_string(), &newer.to_string()]).output();
+        // A partial clone would otherwise fetch a commit that it lacks.
+        let asked = self
+            .git()
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .args(["merge-base", "--is-ancestor", &older.to_string(), &newer.to_string()])
+            .output();
         asked.is_ok_and(|finished| finished.status.success())
     }
 

@@ -62,7 +62,7 @@ impl ResourceId {
         let stem = stem.replacen('.', "-", kind.matches('.').count());
         let identity = serde_json::json!([self.group, kind, self.namespace, self.name]);
         let hash = hex::encode(&Sha256::digest(identity.to_string())[..6]);
-        format!("{}__{hash}.yaml", stem.trim_matches(['-', '_']))
+        format!("{}__{hash}.yaml", stem.trim_matches(['-', '_', '.']))
     }
 
     fn folded_kind(&self) -> impl Iterator<Item = u8> {

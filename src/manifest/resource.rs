@@ -145,6 +145,10 @@ impl Resource {
                 Error::render(message).hint("add what is missing, or keep this document out of the app's output")
             );
         }
+        if !self.kind().chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+            return Err(Error::render(format!("no cluster has a kind {:?}", self.kind()))
+                .hint("a kind is a name such as Deployment"));
+        }
         let parts: Vec<_> = self.api_version().split('/').collect();
         if parts.len() > 2 || parts.contains(&"") {
             let found = self.api_version();

@@ -176,6 +176,8 @@ impl Source {
                 read.map_err(|cause| unreadable(path, &cause))?
             }
         };
-        Ok(Digest::of([oid.as_bytes(), &[u8::from(mode & 0o100 != 0)]]))
+        // Some engines pass over an ignored file, so committing one changes their output.
+        let is_ignored = !index.tracked.contains_key(path.as_str()) && self.is_ignored(path);
+        Ok(Digest::of([oid.as_bytes(), &[u8::from(mode & 0o100 != 0), u8::from(is_ignored)]]))
     }
 }

@@ -13,7 +13,8 @@ pub fn chart(project: &Project, dir: &str, version: &str, dependencies: &str, va
 fn under_both(config: &str, test: impl Fn(&Project)) {
     for helm in ["helm", "helm3"] {
         let project = Project::new(config);
-        project.program("helm", &format!("exec '{}' \"$@\"", tools().join(helm).display()));
+        let (runs, real) = (project.scratch("runs"), tools().join(helm));
+        project.program("helm", &format!("echo $1 >> '{}'; exec '{}' \"$@\"", runs.display(), real.display()));
         test(&project);
     }
 }
@@ -87,6 +88,7 @@ fn a_chart_from_a_repository_is_pulled_once_cached_and_checked_against_its_diges
         };
         project.write("hydrant.yaml", config(String::new())).write("far/Chart.yaml", "a decoy").commit();
         assert_eq!(maps(project), "far=v1.0.0s far=v1.0.0s");
+        assert_eq!(project.engine_runs().iter().filter(|run| run.starts_with("pull")).count(), 1);
         project.ok("explain a/far").says("no `digest`, so it is never skipped");
 
         let digest = project.sh("sed -n 's/ *digest: //p' ../served/index.yaml | tail -1");

@@ -197,3 +197,13 @@ fn a_skipped_target_keeps_its_warnings_and_meets_a_stricter_guard() {
     project.append("hydrant.yaml", "guards: {missing-namespace: error}").commit();
     project.refuses("publish", 4);
 }
+
+#[test]
+fn committing_a_file_that_was_ignored_is_a_change() {
+    let project = Project::shop();
+    project.write(".gitignore", "local.yaml").write("apps/web/local.yaml", config_map("local", "1")).commit();
+    project.ok("publish");
+    project.sh("git add -f apps/web/local.yaml");
+    project.commit();
+    project.ok("publish").says("ConfigMap shop/local: added");
+}

@@ -143,3 +143,11 @@ fn a_sops_document_still_decrypts_and_jointly_encrypted_ones_are_refused() {
     project.write("app/s.yaml", secret("one") + &secret("two")).sh(encrypt);
     project.run("check").exits(3).says("together");
 }
+
+#[test]
+fn a_kind_that_no_cluster_can_have_is_refused() {
+    for kind in ["ＣonfigMap", "ConfigMap."] {
+        let manifest = config_map("a", "1").replace("ConfigMap", kind);
+        Project::new(ONE_APP).write("app/a.yaml", manifest).run("render").exits(3).says("no cluster has a kind");
+    }
+}
