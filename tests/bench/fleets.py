@@ -73,7 +73,9 @@ def as_pkl(value: object) -> str:
 
 
 def shared_files() -> dict[str, str]:
-    pkl, kcl = (re.sub(r'"\$(\w+)"', r"\1", spell(resources("$name", "$image", "$env"))) for spell in (as_pkl, json.dumps))
+    pkl, kcl = (
+        re.sub(r'"\$(\w+)"', r"\1", spell(resources("$name", "$image", "$env"))) for spell in (as_pkl, json.dumps)
+    )
     output = f"output {{\nrenderer = new YamlRenderer {{ isStream = true }}\nvalue = {pkl}\n}}"
     return {
         "lib/App.pkl": f'name: String\nimage: String\nenv = read("prop:env")\n{output}\n',

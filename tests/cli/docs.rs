@@ -49,8 +49,8 @@ fn the_map_of_the_code_names_each_module() {
     assert_eq!(listed, modules);
 
     for (layer, module) in listed.iter().enumerate() {
-        let used =
-            Project::empty().try_sh(&format!("grep -rhoE 'crate::[a-z]+' {CHECKOUT}/src/{module}* | sort -u")).stdout;
+        let search = format!("cd '{CHECKOUT}/src' && grep -rhosE 'crate::[a-z]+' {module} {module}.rs | sort -u");
+        let used = Project::empty().try_sh(&search).stdout;
         let upward: Vec<_> =
             used.lines().filter(|used| listed[layer + 1..].contains(&used.replace("crate::", ""))).collect();
         assert!(upward.is_empty(), "{module} imports {upward:?} from a later layer");

@@ -41,9 +41,7 @@ def program_for(flags: argparse.Namespace, kcl: api.API) -> api.ExecProgramArgs:
     settings = settings or [entry for entry in listed if entry.endswith(".yaml")]
     files = [str(entry) for entry in flags.entries if entry != root]
     if settings:
-        loaded = kcl.load_settings_files(
-            api.LoadSettingsFilesArgs(work_dir=str(cwd), files=settings)
-        )
+        loaded = kcl.load_settings_files(api.LoadSettingsFilesArgs(work_dir=str(cwd), files=settings))
         files = files or list(loaded.kcl_cli_configs.files)
         options |= {option.key: option.value for option in loaded.kcl_options}
     files = files or [entry for entry in listed if not entry.endswith(".yaml")]

@@ -31,7 +31,9 @@ def describe_call() -> list[str]:
 def record(real: str, out: Path | None) -> dict[str, object]:
     run = subprocess.run([real, *args], capture_output=True, text=True, check=False)
     wanted = (".rendered.yml", "kustomization.yaml")
-    written = {str(p.relative_to(out)): p.read_text() for p in sorted(out.rglob("*")) if p.name in wanted} if out else {}
+    written = (
+        {str(p.relative_to(out)): p.read_text() for p in sorted(out.rglob("*")) if p.name in wanted} if out else {}
+    )
     stderr = run.stderr.replace(os.getcwd(), "<cwd>")
     return {"call": call, "exit": run.returncode, "stdout": run.stdout, "stderr": stderr, "written": written}
 
