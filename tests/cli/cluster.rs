@@ -71,9 +71,13 @@ fn syncs_updates_and_prunes(name: &str, example: &str, apps: &str) {
     project.edit("apps/web/main.pkl", "1.4.2", "1.5.0").commit();
     project.sh("hydrant publish && hydrant reconcile prod/web --context local --with-source");
     await_output(&project, &format!("{} | grep -o 'web:.*'", images(&format!("{name}-prod"))), "web:1.5.0");
+    // Argo CD deletes in the foreground, and no garbage collector runs to finish that.
+    let alive = "{{range .items}}{{if not .metadata.deletionTimestamp}}{{.metadata.name}}{{end}}{{end}}";
+    let ingresses = || project.sh(&format!("kubectl get ingresses -n {name}-prod -o go-template='{alive}'"));
+    assert_eq!(ingresses(), "web");
     project.edit("apps/web/main.pkl", "host =", "// host =").commit();
     project.sh("hydrant publish && hydrant reconcile prod/web --context local --wait");
-    assert_eq!(project.sh(&format!("kubectl get ingresses -n {name}-prod -o name")), "");
+    assert_eq!(ingresses(), "");
 }
 
 fn syncs_from_an_application_set() {
