@@ -11,6 +11,7 @@ use crate::render::Renderer;
 use crate::report::{Format, Meter, Ui, View};
 use crate::review::{Review, Session};
 use crate::source::{RepoPath, Source};
+use crate::system::parallel;
 use crate::target::{Project, Selection};
 
 #[derive(clap::Args)]
@@ -166,7 +167,7 @@ impl Context {
     }
 
     pub fn renderer<'a>(&'a self, project: &'a Project) -> Renderer<'a> {
-        let jobs = self.globals.jobs.or(std::thread::available_parallelism().ok()).map_or(1, usize::from);
+        let jobs = self.globals.jobs.map_or_else(parallel::cores, usize::from);
         Renderer { project, jobs, progress: &self.meter, checks_variation: true }
     }
 

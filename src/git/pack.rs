@@ -15,9 +15,8 @@ pub enum ObjectKind {
 
 pub fn encode(objects: &[(ObjectKind, Vec<u8>)]) -> Result<Vec<u8>> {
     let chunks: Vec<_> = objects.chunks(256).collect();
-    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let mut pack = [&b"PACK"[..], &2_u32.to_be_bytes(), &(objects.len() as u32).to_be_bytes()].concat();
-    for entries in parallel::map(&chunks, cores, |_, chunk| entries(chunk)) {
+    for entries in parallel::map(&chunks, parallel::cores(), |_, chunk| entries(chunk)) {
         pack.extend(entries?);
     }
     let checksum = Sha1::digest(&pack);

@@ -15,6 +15,7 @@ use crate::error::{Error, Kind, Result};
 use crate::git::{Oid, Refs, Store, Tree, TreeEntry};
 use crate::render::cache::Memos;
 use crate::source::Digest;
+use crate::system::parallel;
 use crate::target::TargetName;
 
 pub const STATE_FILE: &str = "state.json";
@@ -93,7 +94,8 @@ impl Shelf {
             None => Ok(None),
         };
         let (own_file, recorded_lock) = (base.get(lock::FILE_NAME), record.as_ref().and(kept.get(lock::FILE_NAME)));
-        let (own, mut damage) = tolerate(parse(own_file))?;
+        let (own, memos) = parallel::join(|| parse(own_file), || read_memos(store, &kept));
+        let ((own, mut damage), memos) = (tolerate(own)?, memos?);
         let recorded = if recorded_lock == own_file { own.clone() } else { tolerate(parse(recorded_lock))?.0 };
         if own.is_none() && recorded.is_some() && tip.is_some() {
             damage.get_or_insert("it is gone".to_owned());
@@ -121,10 +123,6 @@ impl Shelf {
         let items = folders_in(store, &base, &envs)?;
         ledger.folders = items.iter().map(|(name, entry)| (name.clone(), entry.oid)).collect();
 
-        let mut memos = Memos::new();
-        for (_, file) in store.folder(kept.get(MEMOS))?.entries() {
-            memos.append(&mut serde_json::from_slice(&store.blob(file.oid)?).unwrap_or_default());
-        }
         let (root, record) = (store.folder(root)?, record.unwrap_or_default());
         Ok(Self { branch: branch.to_owned(), tip, ledger, owner, memos, damage, root, record, recorded_lock, items })
     }
@@ -140,6 +138,14 @@ impl Shelf {
             .get(name)
             .filter(|memo| self.ledger.folder(name) == Some(memo.tree) && !self.ledger.has_drifted(name))
     }
+}
+
+/// A file that doesn't parse only makes its targets render again.
+fn read_memos(store: &Store, folder: &Tree) -> Result<Memos> {
+    let files: Vec<_> = store.folder(folder.get(MEMOS))?.entries().map(|(_, file)| file.oid).collect();
+    let read = |_, file: &Oid| Ok(serde_json::from_slice::<Memos>(&store.blob(*file)?).unwrap_or_default());
+    let parts = parallel::map(&files, parallel::cores(), read).into_iter().collect::<Result<Vec<_>>>()?;
+    Ok(parts.into_iter().flatten().collect())
 }
 
 /// A lock that doesn't parse is damage to report; a newer one stops everything.

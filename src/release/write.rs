@@ -127,16 +127,20 @@ impl ReleaseRemote {
             }
             state.extend(self.state_edits(revision, lock, &record)?);
         }
+        // Both trees come before either commit, so that one pack holds them.
+        let mut moves = Vec::new();
         for (name, edits) in [(self.config.release.full_state_ref(), state), (NOTES_REF.to_owned(), notes)] {
             let old = snapshot.refs.get(&name).copied();
             let old_tree =
                 old.map(|old| self.store.commit(old)).transpose()?.map(|commit| TreeEntry::folder(commit.tree));
             let tree = self.edited(self.store.folder(old_tree)?, &edits)?;
             if !edits.is_empty() && Some(tree) != old_tree {
-                let new =
-                    self.store.put_commit(tree, old, "Record a run of hydrant\n", name.starts_with("refs/heads/"))?;
-                push.updates.push(RefUpdate { name, old, new });
+                moves.push((name, old, tree));
             }
+        }
+        for (name, old, tree) in moves {
+            let new = self.store.put_commit(tree, old, "Record a run of hydrant\n", name.starts_with("refs/heads/"))?;
+            push.updates.push(RefUpdate { name, old, new });
         }
         Ok(push)
     }

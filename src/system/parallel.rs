@@ -7,6 +7,10 @@ use std::thread::{self, ScopedJoinHandle};
 /// Deep enough for the most deeply nested document that the manifest reader accepts.
 const STACK: usize = 16 << 20;
 
+pub fn cores() -> usize {
+    thread::available_parallelism().map_or(1, usize::from)
+}
+
 /// Maps `items` on up to `jobs` threads, which take them in order. `work` also gets its thread's number.
 pub fn map<T: Sync, R: Send>(items: &[T], jobs: usize, work: impl Fn(usize, &T) -> R + Sync) -> Vec<R> {
     let next = AtomicUsize::new(0);
